@@ -1,0 +1,1 @@
+# Dependencies are declared in MODULE.bazel.

@@ -1,0 +1,80 @@
+// Package box starts one program and reports how it ended.
+//
+// A [Policy] says what programs may do, and a box holds them to it. If this
+// host cannot enforce a part of it, nothing starts. When a run returns, the
+// program and all its children are gone.
+//
+// This package knows nothing of runtimes, types or packs.
+package box
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A Policy is what every run in a box may do, beyond reading the system's
+// programs and libraries and using a private temporary folder. Its paths are
+// absolute, and each names a file, or a folder with all that is below it.
+type Policy struct {
+	run.Permissions
+	// Exact are more paths to read, and ExactWrite to write, that callers chose.
+	// They hold no symbolic links, and one that has gained a link is refused.
+	Exact, ExactWrite []string
+	// Visible folders can be listed, but what is not granted in them is denied.
+	// Whatever else is not granted may be hidden.
+	Visible []string
+	// Private paths can be neither read nor changed, and Frozen ones cannot be
+	// changed, replaced or made. A grant that would allow it is narrowed or refused.
+	Private, Frozen []string
+	// Limits are enforced here for memory, CPU, processes and temp, over the whole tree.
+	Limits run.Limits
+}
+
+// A Command is one program to run.
+type Command struct {
+	// Path is executed as it is, with Args after it.
+	Path string
+	Args []string
+	// File, if set, is executed in place of Path, so that what was verified is what runs.
+	File *os.File
+	// Env is the whole environment. HOME and TMPDIR are added unless it sets them.
+	Env []string
+	Dir string
+
+	// Stdin may be nil, and may block: the end of the run does not wait for it.
+	Stdin io.Reader
+	// An error from a writer ends the run at once, as [Exit.Stopped].
+	Stdout, Stderr io.Writer
+	// Reply, if set, gets what the program writes to descriptor 3.
+	Reply io.Writer
+	// Keep names a file in the temporary folder to be returned as [Exit.Kept].
+	Keep string
+
+	// Window, if set, runs the program on a pseudo-terminal of that size.
+	// Stdin is then typed at it, and all that it shows goes to Stdout.
+	Window *run.Window
+	Resize <-chan run.Window
+
+	// Grace is the time between asking the program to stop and forcing it.
+	Grace time.Duration
+}
+
+// An Exit says how a program that started came to an end.
+type Exit struct {
+	// Code is the exit status, when Signal is empty.
+	Code int
+	// Signal is the name of the signal that ended it, such as "SIGKILL".
+	Signal string
+	// Stopped is set when the context or a writer ended the run before the program did.
+	Stopped bool
+	// Limit is "memory", "cpu", "processes" or "temp", if the kernel counted it as reached.
+	Limit string
+	// CPU and PeakMemory are zero where they are not known.
+	CPU        time.Duration
+	PeakMemory int64
+	// Kept is the regular file that Keep named, if the program made it. The caller closes it.
+	Kept *os.File
+}

@@ -1,0 +1,15 @@
+// Command ael runs the programs you already have as typed, confined tools.
+//
+// Every import here is paid for at each start, so commands that need gRPC,
+// CUE, OCI or SQLite are handed to helpers.
+package main
+
+import (
+	"github.com/ael-lang/ael/core/cli"
+)
+
+func main() {
+	cli.Main(cli.Root(
+		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
+	))
+}
