@@ -1,0 +1,15 @@
+package home
+
+import (
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text reads a file as people save it: a byte order mark is dropped, and
+// UTF-16 becomes UTF-8. Other bytes pass unchanged, for the parser to judge.
+func Text(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+}
