@@ -10,6 +10,12 @@ import (
 
 // Text reads a file as people save it: a byte order mark is dropped, and
 // UTF-16 becomes UTF-8. Other bytes pass unchanged, for the parser to judge.
-func Text(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+func Text(file io.Reader) io.Reader { return transform.NewReader(file, asSaved()) }
+
+// TextBytes is [Text] for what is in memory already.
+func TextBytes(data []byte) []byte {
+	text, _, _ := transform.Bytes(asSaved(), data) // Broken UTF-16 is replaced, never an error.
+	return text
 }
+
+func asSaved() transform.Transformer { return unicode.BOMOverride(encoding.Nop.NewDecoder()) }

@@ -1,0 +1,105 @@
+package stage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// An output is a file or folder that the program is to write.
+type output struct {
+	area *area
+	// name is as the caller gave it. The others start at the area's root.
+	name, staged, target string
+	overwrite, isFolder  bool
+}
+
+func (o *output) final() string { return filepath.Join(o.area.root.Name(), o.target) }
+
+// inspect lets only plain files and folders through: a link or a set-user-id
+// file would act with the rights of whoever opens it later.
+func (o *output) inspect() error {
+	root := o.area.root
+	info, err := root.Lstat(o.staged)
+	if err != nil {
+		return run.Problemf(run.BadOutput, "the program did not write %q", o.name).
+			Hintf("check that args gives it this path, and that it writes to that very name")
+	}
+	o.isFolder = info.IsDir()
+	if err := o.makePlain(o.staged, info); err != nil || !o.isFolder {
+		return err
+	}
+	return fs.WalkDir(root.FS(), filepath.ToSlash(o.staged), func(path string, _ fs.DirEntry, walkErr error) error {
+		info, err := root.Lstat(path)
+		if err := errors.Join(walkErr, err); err != nil {
+			return run.Problemf(run.BadOutput, "what the program wrote in %q cannot be read: %v", o.name, err)
+		}
+		return o.makePlain(path, info)
+	})
+}
+
+func (o *output) makePlain(path string, info fs.FileInfo) error {
+	switch mode := info.Mode(); {
+	case !mode.IsRegular() && !mode.IsDir():
+		return run.Problemf(run.BadOutput, "the program left a link or special file, %s, in %q", info.Name(), o.name).
+			Hintf("have it write plain files, or grant it a folder with permissions: write")
+	case mode.IsRegular() && mode&(fs.ModeSetuid|fs.ModeSetgid) != 0:
+		return o.area.root.Chmod(path, mode.Perm())
+	}
+	return nil
+}
+
+func (o *output) move() error {
+	err := o.area.root.MkdirAll(filepath.Dir(o.target), 0o777)
+	if err == nil && o.overwrite {
+		err = o.replace()
+	} else if err == nil {
+		err = o.create()
+	}
+	if err != nil {
+		return run.Problemf(run.Failed, "%q could not be moved into place: %v", o.name, cause(err))
+	}
+	return nil
+}
+
+// create fails if another run has taken the name since this one began.
+func (o *output) create() error {
+	root := o.area.root
+	if !o.isFolder {
+		claim, err := root.OpenFile(o.target, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+		if err != nil {
+			return err
+		}
+		_ = claim.Close()
+	}
+	return root.Rename(o.staged, o.target)
+}
+
+func (o *output) replace() error {
+	root := o.area.root
+	old, err := root.Lstat(o.target)
+	if err != nil {
+		return root.Rename(o.staged, o.target)
+	}
+	if old.IsDir() != o.isFolder {
+		return errors.New("a file cannot replace a folder, nor a folder a file")
+	}
+	// What was private stays private.
+	if err := root.Chmod(o.staged, old.Mode().Perm()); err != nil {
+		return err
+	}
+	if !o.isFolder {
+		return root.Rename(o.staged, o.target)
+	}
+	aside := filepath.Join(o.area.name, "old-"+filepath.Base(filepath.Dir(o.staged)))
+	if err := root.Rename(o.target, aside); err != nil {
+		return err
+	}
+	if err := root.Rename(o.staged, o.target); err != nil {
+		return errors.Join(err, root.Rename(aside, o.target))
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+// Package stage grants one run the files that its input names.
+//
+// A path to read is resolved inside its folder. A path to write is staged
+// beside its place under its own name, and moved there only by [Set.Commit].
+package stage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A Set is the paths of one run. Close it when the run is over.
+type Set struct {
+	// Private paths may not be named at all, and Frozen ones not for writing.
+	Private, Frozen []string
+	// Read and Write are what the run must be granted. They hold no links.
+	Read, Write []string
+	outputs     []*output
+	areas       []*area
+}
+
+// Add resolves a name from the input, and returns the path that the program gets.
+func (s *Set) Add(rule project.Path, name string) (string, error) {
+	if !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
+		return "", leaves(name, rule)
+	}
+	under, err := filepath.EvalSymlinks(rule.Under)
+	if err != nil {
+		return "", run.Problemf(run.Unavailable, "the folder %s cannot be opened: %v", rule.Under, cause(err)).
+			Hintf("make that folder, or change under in the call's paths")
+	}
+	path, err := resolve(filepath.Join(under, name))
+	switch {
+	case err != nil:
+		return "", run.Problemf(run.BadInput, "%q cannot be opened: %v", name, cause(err))
+	case !Within(under, path):
+		return "", leaves(name, rule)
+	case slices.Contains(strings.Split(path[len(under):], string(filepath.Separator)), areaName),
+		inAny(s.Private, path), rule.Write && (overlapsAny(s.Private, path) || overlapsAny(s.Frozen, path)):
+		return "", run.Problemf(run.BadInput, "%q belongs to ael, and no program may be given it", name).Hintf("name another file")
+	case rule.Write:
+		return s.addOutput(rule, under, name, path)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", run.Problemf(run.BadInput, "there is no %q in %s", name, filepath.Base(rule.Under)).
+			Hintf("give the path from that folder")
+	}
+	s.Read = append(s.Read, path)
+	return path, nil
+}
+
+func (s *Set) addOutput(rule project.Path, under, name, path string) (string, error) {
+	existing, err := os.Lstat(path)
+	switch {
+	case path == under:
+		return "", run.Problemf(run.BadInput, "%q is the folder itself", name).Hintf("name a file or folder inside it")
+	case err == nil && !rule.Overwrite:
+		return "", run.Problemf(run.BadInput, "%q exists already", name).
+			Hintf("choose another name, or declare overwrite: true for this path")
+	case slices.ContainsFunc(s.outputs, func(o *output) bool { return overlap(o.final(), path) }):
+		return "", run.Problemf(run.BadInput, "%q overlaps another path that this run writes", name).Hintf("give each its own name")
+	}
+	area, err := s.areaIn(under)
+	if err != nil {
+		return "", run.Problemf(run.Unavailable, "cannot write in %s: %v", rule.Under, cause(err))
+	}
+	out := &output{area: area, name: name, overwrite: rule.Overwrite}
+	out.target, _ = filepath.Rel(under, path)
+	out.staged = filepath.Join(area.granted(), strconv.Itoa(len(s.outputs)), filepath.Base(path))
+	folder := filepath.Dir(out.staged)
+	if os.IsPathSeparator(name[len(name)-1]) || existing != nil && existing.IsDir() {
+		folder = out.staged
+	}
+	if err := area.root.MkdirAll(folder, 0o777); err != nil {
+		return "", run.Problemf(run.Unavailable, "cannot write in %s: %v", rule.Under, cause(err))
+	}
+	s.outputs = append(s.outputs, out)
+	return filepath.Join(under, out.staged), nil
+}
+
+func (s *Set) areaIn(under string) (*area, error) {
+	for _, area := range s.areas {
+		if area.root.Name() == under {
+			return area, nil
+		}
+	}
+	area, err := openArea(under)
+	if err == nil {
+		s.areas = append(s.areas, area)
+		s.Write = append(s.Write, filepath.Join(under, area.granted()))
+	}
+	return area, err
+}
+
+// Commit moves what the program wrote into place, once all of it is found fit.
+func (s *Set) Commit() error {
+	for _, step := range []func(*output) error{(*output).inspect, (*output).move} {
+		for _, out := range s.outputs {
+			if err := step(out); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close removes whatever is still staged.
+func (s *Set) Close() {
+	for _, area := range s.areas {
+		area.close()
+	}
+}
+
+// resolve follows the links in as much of path as exists.
+func resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return "", errors.New("it is a link that leads nowhere")
+	}
+	parent, err := resolve(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+func leaves(name string, rule project.Path) error {
+	return run.Problemf(run.BadInput, "%q is not inside %s", name, filepath.Base(rule.Under)).
+		Hintf(`give the path from that folder, with no leading "/", ".." or link that leads out`)
+}
+
+// cause drops the path from an error, where the message has a shorter name for it.
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}
+
+// Within reports whether path is folder or lies below it.
+func Within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func overlap(a, b string) bool { return Within(a, b) || Within(b, a) }
+
+func inAny(folders []string, path string) bool {
+	return anyResolved(folders, func(folder string) bool { return Within(folder, path) })
+}
+
+func overlapsAny(others []string, path string) bool {
+	return anyResolved(others, func(other string) bool { return overlap(other, path) })
+}
+
+func anyResolved(paths []string, holds func(string) bool) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		resolved, err := resolve(path)
+		return holds(path) || err == nil && holds(resolved)
+	})
+}
