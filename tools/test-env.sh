@@ -61,7 +61,10 @@ from_debian qemu-system-x86 cpio
 from_debian ruby
 
 # Channels and workers
-from_debian curl
+from_debian curl chromium fonts-dejavu-core
+from_conda grpcurl=1.9.3 grpcurl
+from_conda nodejs=24.16.0 node24=bin/node
+from_npm @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16 playwright-core@1.66.1
 
 # Examples and terminals
 from_debian jq sqlite3

@@ -1,0 +1,109 @@
+// Package messages is how runs look as JSON on a wire: the envelope, its
+// events, a refusal, and the conversation that WebSockets, sockets and serial
+// lines hold in them, one object to a message.
+//
+// An input or result may be megabytes long. It is passed on as the text that
+// came, so no digit is lost and nothing is parsed twice.
+package messages
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// Marshal encodes one of our own values, which cannot fail. Bytes that are not
+// UTF-8, as a file's name may hold, become U+FFFD.
+func Marshal(value any) []byte {
+	text, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err != nil {
+		panic(err)
+	}
+	return text
+}
+
+// Envelope encodes an envelope on one line, with room for a line ending. The
+// ref may be nil.
+func Envelope(ref jsontext.Value, envelope *run.Envelope) []byte {
+	frame := struct {
+		Ref jsontext.Value `json:"ref,omitzero"`
+		run.Envelope
+	}{ref, *envelope}
+	if len(envelope.Result) == 0 {
+		return Marshal(&frame)
+	}
+	// The core has checked the result, so it is copied in unread.
+	const label, standIn = `"result":`, `0`
+	frame.Result = jsontext.Value(standIn)
+	before, after, _ := bytes.Cut(Marshal(&frame), []byte(label+standIn))
+	text := make([]byte, 0, len(before)+len(label)+len(envelope.Result)+len(after)+len("\r\n"))
+	return append(append(append(append(text, before...), label...), OneLine(envelope.Result)...), after...)
+}
+
+// OneLine returns valid JSON without line breaks.
+func OneLine(value jsontext.Value) jsontext.Value {
+	if bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 {
+		return value
+	}
+	value = value.Clone()
+	_ = value.Compact()
+	return value
+}
+
+// Cut takes the value at a path of member names out of a JSON object, and
+// leaves "{}" in its place. The value is nil if there is none, and otherwise
+// part of message. Judging it is left to the core, which names the field.
+func Cut(message []byte, path ...string) (rest, value []byte, err error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(message), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for _, name := range path {
+		if found, err := seek(decoder, name); !found {
+			return message, nil, err
+		}
+	}
+	read, err := decoder.ReadValue()
+	if err != nil {
+		return message, nil, err
+	}
+	end := int(decoder.InputOffset())
+	start := end - len(read)
+	return bytes.Join([][]byte{message[:start], message[end:]}, []byte("{}")), message[start:end:end], nil
+}
+
+// seek enters an object, and stops before the value of one member.
+func seek(decoder *jsontext.Decoder, name string) (bool, error) {
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return false, err
+	}
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return false, err
+		}
+		if token.String() == name {
+			return true, nil
+		}
+		if err := decoder.SkipValue(); err != nil {
+			return false, err
+		}
+	}
+}
+
+// Explain says briefly why a message could not be decoded.
+func Explain(err error) string {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		// Its pointer is as long as the message is deep.
+		return (&jsontext.SyntacticError{ByteOffset: syntax.ByteOffset, Err: syntax.Err}).Error()[len("jsontext: "):]
+	}
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || wrong.JSONPointer == "" {
+		return "it is not a JSON object"
+	}
+	if wrong.Err == nil {
+		return wrong.JSONPointer.LastToken() + ": wrong type"
+	}
+	return wrong.JSONPointer.LastToken() + ": " + wrong.Err.Error()
+}
