@@ -1,4 +1,4 @@
-package packs
+package plans
 
 // A Plan is how to run one call's program on this machine. It depends on the
 // declaration and the runtime, and never on an input.
@@ -13,6 +13,8 @@ type Plan struct {
 	Runtime string `json:"runtime,omitempty"`
 	// Read is the runtime's folders and the program's own code, as they are now.
 	Read []string `json:"read,omitempty"`
+	// Visible are folders whose names the runtime lists to find that code.
+	Visible []string `json:"visible,omitempty"`
 	// Adapter is the source of the few lines that the pack runs before the program.
 	Adapter string `json:"adapter,omitempty"`
 	// Function says that the adapter calls the entry function. It reads

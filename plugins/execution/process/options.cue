@@ -1,0 +1,2 @@
+// An executable file, or a bare name to look up on PATH.
+program!: string

@@ -1,0 +1,75 @@
+// Command python is the pack that runs Python scripts, modules and functions.
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ael-lang/ael/schemas/sdk"
+)
+
+var (
+	//go:embed probe.py
+	probeSource string
+	//go:embed entry.py
+	entrySource string
+)
+
+type python struct{}
+
+func (python) Claims() []string { return []string{"*.py", "*.pyz"} }
+
+func (python) Probe(sdk.Declaration) (sdk.Probe, error) {
+	return sdk.Probe{
+		Name:         "Python",
+		Command:      "python3",
+		Args:         []string{"-B", "-c", probeSource},
+		Variables:    []string{"PYENV_VERSION", "PYENV_ROOT", "ASDF_PYTHON_VERSION", "MISE_PYTHON_VERSION"},
+		VersionFiles: []string{".python-version"},
+	}, nil
+}
+
+func (python) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
+	facts := sdk.ParseFacts(probed)
+	if facts.One("python") == "" {
+		return sdk.Plan{}, errors.New("it does not answer as Python does")
+	}
+	module, err := d.Module()
+	if err != nil {
+		return sdk.Plan{}, err
+	}
+	plan := sdk.Plan{
+		Version: facts.One("python"),
+		Command: facts.One("executable"),
+		// Without -u, what a program printed is lost when it is stopped.
+		Args:        slices.Concat([]string{"-u", "-B"}, d.Flags),
+		RuntimeDirs: facts["runtime"],
+		Libraries:   facts["package"],
+		CodeDirs:    facts["path"],
+		CodeFiles:   []string{"*.py", "*.pyc", "*.so", "*.so.[0-9]*", "*.pyd", "*.dylib"},
+		Watch:       facts["watch"],
+	}
+	if base := facts.One("userbase"); base != "" {
+		// "pip install --user" put packages below the real home folder.
+		plan.Env = map[string]string{"PYTHONUSERBASE": base}
+	}
+	if module != "" {
+		plan.CodeDirs = append(plan.CodeDirs, d.Dir)
+	}
+	switch {
+	case d.Entry != "" && strings.HasPrefix(plan.Version, "2."):
+		return sdk.Plan{}, &sdk.Refusal{Field: "entry", Message: "entry needs Python 3, and this is " + plan.Version, Hint: "run the script whole, without entry"}
+	case d.Entry != "":
+		plan.Args = append(plan.Args, "-c", entrySource, d.Program, module, d.Entry)
+		plan.Adapter, plan.Function = entrySource, true
+	case module != "":
+		plan.Args = append(plan.Args, "-m", module)
+	default:
+		plan.Args = append(plan.Args, d.Program)
+	}
+	return plan, nil
+}
+
+func main() { sdk.ServeRuntime(python{}) }

@@ -1,0 +1,65 @@
+package sdk
+
+import "strings"
+
+// Facts reads a probe's output whose lines are a key, a space and a value.
+// A key may come many times.
+type Facts map[string][]string
+
+// ParseFacts splits a probe's output into [Facts].
+func ParseFacts(probed string) Facts {
+	facts := Facts{}
+	for line := range strings.Lines(probed) {
+		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+		facts[key] = append(facts[key], value)
+	}
+	return facts
+}
+
+// One is the last value of a key, or "".
+func (f Facts) One(key string) string {
+	if values := f[key]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// Module reads the "module" field of a pack that takes it in place of "program".
+func (d Declaration) Module() (string, error) {
+	var options struct {
+		Module string `json:"module"`
+	}
+	if err := d.DecodeOptions(&options); err != nil {
+		return "", err
+	}
+	if options.Module != "" && d.Program != "" {
+		return "", &Refusal{Field: "module", Message: "a call has a program or a module, not both", Hint: "remove one of them"}
+	}
+	return options.Module, nil
+}
+
+// Executable is the [Runtime] of programs that the operating system starts by
+// itself: binaries, and scripts that begin with "#!".
+type Executable struct {
+	Terminal bool
+}
+
+// Probe names the program itself, which is looked for and not run.
+func (Executable) Probe(d Declaration) (Probe, error) {
+	return Probe{
+		Command:      d.Command,
+		VersionFiles: []string{".python-version", ".node-version", ".ruby-version", ".java-version"},
+	}, nil
+}
+
+// Plan lets the program read the scripts and libraries beside it, whatever their language.
+func (e Executable) Plan(Declaration, string) (Plan, error) {
+	return Plan{
+		CodeFiles: []string{
+			"*.so", "*.so.[0-9]*", "*.dylib", "*.sh", "*.bash", "*.awk", "*.py", "*.pl", "*.pm",
+			"*.rb", "*.lua", "*.php", "*.js", "*.mjs", "*.cjs", "*.jar", "package.json",
+		},
+		Nearby:   []string{"node_modules", "package.json"},
+		Terminal: e.Terminal,
+	}, nil
+}
