@@ -21,9 +21,7 @@ const (
 type Conversation struct {
 	Runner run.Runner
 	Caller run.Credential
-	// Channel is the name that records and reports know it by.
-	Channel string
-	Link    Link
+	Link   Link
 
 	// ctx ends when the client has gone, and cancels its runs.
 	ctx     context.Context
@@ -156,7 +154,7 @@ func (c *Conversation) run(ctx context.Context, command *command, live run.Live)
 		defer flush()
 	}
 	envelope, err := c.Runner.Run(ctx, &run.Request{
-		Caller: c.Caller, Channel: c.Channel, Call: command.Call, Input: command.Input, Limits: command.Limits,
+		Caller: c.Caller, Call: command.Call, Input: command.Input, Limits: command.Limits,
 		IdempotencyKey: command.IdempotencyKey, Traceparent: command.Traceparent, Window: command.Window,
 	}, live)
 	envelope, refusal := Settle(command.Call, envelope, err)

@@ -14,14 +14,24 @@ import (
 // is no run to speak of; it is, or wraps, one of the Err values below, unless
 // the link to the Runner itself broke.
 type Runner interface {
+	// Identify says who a caller is, so a stranger is refused before any input is read.
+	Identify(ctx context.Context, caller Credential) (*Identity, error)
 	// List returns what this caller may call.
 	List(ctx context.Context, caller Credential) ([]Callable, error)
-	// Run waits for the outcome. Ending ctx cancels the run, unless it is detached.
+	// Watch calls changed once at first, then after each edit of the project, until ctx ends.
+	Watch(ctx context.Context, caller Credential, changed func()) error
+	// Run waits for the outcome. Ending ctx cancels the run, and a caller with
+	// [Live.Events] still gets the envelope; others may get ctx's error instead.
+	// A run that [Request.Outlives] its caller goes on, and Run returns ctx's error.
 	Run(ctx context.Context, request *Request, live Live) (*Envelope, error)
-	// Attach follows a run by its id and waits for its outcome.
+	// Attach follows a run by its id and waits for its outcome. Ending ctx leaves the run alone.
 	Attach(ctx context.Context, caller Credential, id string, live Live) (*Envelope, error)
-	// Cancel stops a run by its id.
+	// Cancel asks a run to stop. For one that has ended it does nothing.
 	Cancel(ctx context.Context, caller Credential, id string) error
+	// Get returns a run as it stands, without waiting.
+	Get(ctx context.Context, caller Credential, id string) (*Record, error)
+	// Recent returns the newest runs that the caller may see, newest first, without envelopes.
+	Recent(ctx context.Context, caller Credential, count int) ([]Record, error)
 }
 
 // Why a [Runner] made no run.
@@ -32,9 +42,23 @@ var (
 	ErrConflict        = errors.New("the idempotency key was used for another call or input")
 )
 
+// Refuse makes an error that is the reason, one of the Err values, and reads as the problem.
+func Refuse(reason error, problem *Problem) error { return refusal{reason, problem} }
+
+type refusal struct {
+	reason  error
+	problem *Problem
+}
+
+func (r refusal) Error() string        { return r.problem.Error() }
+func (r refusal) Is(target error) bool { return target == r.reason }
+func (r refusal) Unwrap() error        { return r.problem }
+
 // A Credential is what a channel saw of its client. The core decides who that is.
 type Credential struct {
-	Token string
+	// Channel is "cli", "http", "grpc", "websocket", "socket" or "mcp".
+	Channel string
+	Token   string
 	// CommonName comes from a client certificate that the channel verified.
 	CommonName string
 	// Owner is set where only ael's own user can connect: the command line,
@@ -42,23 +66,56 @@ type Credential struct {
 	Owner bool
 }
 
+// CommandLine is the credential of ael's own commands.
+var CommandLine = Credential{Channel: "cli", Owner: true}
+
+// An Identity is who a credential stands for.
+type Identity struct {
+	Name, Tenant string
+	// MaxInput is the largest input that any call takes.
+	MaxInput Size
+}
+
 // A Request asks for one run.
 type Request struct {
 	Caller Credential
-	// Channel is "cli", "http", "grpc", "websocket", "socket" or "mcp".
-	Channel string
-	Call    string
+	Call   string
 	// Input is JSON text, or empty for none.
 	Input []byte
 	// Limits can only lower the declared ones.
 	Limits Limits
 	// Detach lets the run outlive its caller, and stores its result.
-	Detach         bool
+	Detach bool
+	// IdempotencyKey detaches the run too. The same key again gives the same run.
 	IdempotencyKey string
 	// Traceparent is the caller's W3C trace context.
 	Traceparent string
 	// Window makes a terminal call a live session, driven by [Control] values.
 	Window *Window
+}
+
+// Outlives reports whether the run goes on when its caller leaves.
+func (r *Request) Outlives() bool { return r.Detach || r.IdempotencyKey != "" }
+
+// Start begins a detached run and returns its id.
+func Start(ctx context.Context, runner Runner, request *Request) (string, error) {
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	detached, id := *request, ""
+	detached.Detach = true
+	envelope, err := runner.Run(ctx, &detached, Live{Events: func(event Event) {
+		if event.Kind == EventAccepted {
+			id = string(event.Data)
+			leave()
+		}
+	}})
+	switch {
+	case id != "":
+		return id, nil
+	case err != nil:
+		return "", err
+	}
+	return envelope.ID, nil
 }
 
 // Live joins a caller to a run while it lasts. The zero value only waits.

@@ -1,0 +1,11 @@
+package channel
+
+import (
+	"net"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+func listenPrivately(string) (net.Listener, error) {
+	return nil, run.Problemf("", "on Windows, ael cannot keep a socket to its owner").Hintf("use --http 127.0.0.1:8080")
+}
