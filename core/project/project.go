@@ -29,6 +29,20 @@ type Project struct {
 	// Expose names what channels serve.
 	Expose  []string `json:"expose,omitempty"`
 	Reports Reports  `json:"reports,omitzero"`
+	// Mentions are the names in expose and callers that are not calls.
+	// Each must turn out to be a node or an agent.
+	Mentions []Mention `json:"mentions,omitempty"`
+
+	// MadeFrom has a [Fingerprint] for each file that was read or looked for.
+	MadeFrom map[string]string `json:"madeFrom"`
+	loader   loader
+	setting  string
+}
+
+// A Mention is a name, and where it is written.
+type Mention struct {
+	Name     string `json:"name"`
+	Position string `json:"position"`
 }
 
 // Call returns the call of that name, or nil.
@@ -61,6 +75,10 @@ type Call struct {
 	Entry    string   `json:"entry,omitempty"`
 	Keywords bool     `json:"keywords,omitzero"`
 	Runtime  Runtime  `json:"runtime,omitzero"`
+	// Function says that Entry is a function, and not a main class. Terminal
+	// says that the program runs on one. Both follow from the pack's options.
+	Function bool `json:"function,omitzero"`
+	Terminal bool `json:"terminal,omitzero"`
 	// Options is a JSON object of the fields that only the pack knows.
 	Options jsontext.Value `json:"options,omitzero"`
 

@@ -1,0 +1,50 @@
+// The schema of ael.cue.
+//
+// A project is compared with it field by field, and never unified with it, so
+// users' own types stay as open or closed as they wrote them. The comment on a
+// field is the hint for a fault in that field. Alternatives are told apart by
+// their kind, so write at most one struct and one list among them.
+package schemas
+
+#Project: {
+	// list more files by name, as in include: ["types.cue"]
+	include?: [...#Text]
+
+	// write calls: NAME: {pack: "execution/process", program: "..."}
+	calls?: [string]: #Call
+
+	// write secrets: NAME: {env: "VARIABLE"} or {file: "path"}
+	secrets?: [string]: {
+		env?:  #Text
+		file?: #Text
+		// mask: false lets the secret appear in output
+		mask?: bool
+	}
+
+	// write registries: NAME: {url: "https://packs.example", key: "keys/name.pub"}
+	registries?: [string]: {
+		url!: #Text
+		// name the publisher's public key file, or a list of such files
+		key!: #Text | [#Text, ...#Text]
+	}
+
+	// write callers: NAME: {token: {secret: "name"}, calls: ["score"]}
+	callers?: [string]: {
+		// a token is never written here: declare a secret, and write token: {secret: "name"}
+		token?: secret!: #Text
+		tenant?: #Text
+		// list what this caller may call, or write calls: ["*"]
+		calls!: [...#Text]
+	}
+
+	// list what the channels serve, as in expose: ["score"]
+	expose?: [...#Text]
+
+	// write reports: false, or reports: {hide: ["tokens"], off: ["http"]}
+	reports?: bool | {
+		hide?: [..."time" | "tokens" | "tokens.input" | "tokens.output" | "tokens.total"]
+		off?: [..."cli" | "http" | "grpc" | "websocket" | "socket" | "mcp"]
+	}
+}
+
+#Text: string & !=""
