@@ -8,7 +8,7 @@ GO_TOOL = CGO_ENABLED=0 $(GO) tool
 PACKS ?= $(patsubst plugins/%/pack.json,%,$(wildcard plugins/*/*/pack.json))
 HELPERS = $(wildcard core/cmd/ael-*)
 
-.PHONY: build core packs install generate clean
+.PHONY: build core packs install generate clean bench
 
 build: core packs
 
@@ -37,3 +37,6 @@ generate:
 
 clean:
 	rm -rf build dist
+
+bench: build
+	bash -c 'source tools/test-env.sh && CGO_ENABLED=0 $(GO) test -trimpath -run=^$$ -bench="$(or $(ROWS),.)" -benchtime=1x -timeout=1h ./tools/bench'
