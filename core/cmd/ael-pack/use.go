@@ -1,0 +1,180 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ael-lang/ael/core/cli"
+	"github.com/ael-lang/ael/core/packs"
+	"github.com/ael-lang/ael/core/packs/install"
+	"github.com/ael-lang/ael/registry/client"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// inProject runs a command's body in the project that -C or the working directory names.
+func inProject(body func(context.Context, *install.Project, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		p, err := install.Open(command.Context(), cli.Directory(command))
+		if err != nil {
+			return err
+		}
+		p.Progress = progressBar()
+		return body(command.Context(), p, args)
+	}
+}
+
+func addCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "add NAME[@VERSIONS]...",
+		Short:   "Verify and install packs, and pin them in ael.lock",
+		Example: "  ael pack add execution/python server/mcp\n  ael pack add acme/ruby@^1.2",
+		Args:    arguments(1, math.MaxInt),
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			return printChanges(p.Add(ctx, names))
+		}),
+	}
+}
+
+func updateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "update [NAME...]",
+		Short: "Move packs to the newest version in the range they were added with",
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			return printChanges(p.Update(ctx, names))
+		}),
+	}
+}
+
+func removeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove NAME...",
+		Short: "Take packs out of ael.lock",
+		Args:  arguments(1, math.MaxInt),
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			return printChanges(p.Remove(ctx, names))
+		}),
+	}
+}
+
+func installCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "install",
+		Short: "Install what ael.lock pins, and repair damaged copies",
+		Args:  arguments(0, 0),
+		RunE: inProject(func(ctx context.Context, p *install.Project, _ []string) error {
+			statuses, err := p.Install(ctx)
+			return printStatuses(statuses, err, func(status install.Status) {
+				if status.Fetched {
+					fmt.Printf("installed %s %s (%s)\n", status.Name, status.Version, origin(status.Locked))
+				} else {
+					fmt.Printf("%s %s is already installed\n", status.Name, status.Version)
+				}
+			})
+		}),
+	}
+}
+
+func verifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify [NAME...]",
+		Short: "Check the signatures and bytes of installed packs, offline",
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			statuses, err := p.Verify(ctx, names)
+			return printStatuses(statuses, err, func(status install.Status) {
+				fmt.Printf("verified %s %s (%s)\n", status.Name, status.Version, origin(status.Locked))
+			})
+		}),
+	}
+}
+
+func listCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List the packs in ael.lock",
+		Args:  arguments(0, 0),
+		RunE: inProject(func(_ context.Context, p *install.Project, _ []string) error {
+			statuses, err := p.List()
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(statuses)
+			}
+			if len(statuses) == 0 {
+				fmt.Fprintln(os.Stderr, noPacks)
+			}
+			return printTable(statuses, func(status install.Status) []string {
+				return []string{status.Name, status.Version, status.State, origin(status.Locked)}
+			})
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func searchCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "search [WORD...]",
+		Short: "Find packs in the bundled registry and the declared ones",
+		RunE: func(command *cobra.Command, words []string) error {
+			p, err := install.OpenIfAny(command.Context(), cli.Directory(command))
+			if err != nil {
+				return err
+			}
+			listings, err := p.Search(command.Context(), words)
+			if asJSON {
+				return errors.Join(printJSON(listings), err)
+			}
+			if len(listings) == 0 && err == nil {
+				fmt.Fprintln(os.Stderr, "no pack matches")
+			}
+			return errors.Join(err, printTable(listings, func(listing install.Listing) []string {
+				return []string{listing.Name, listing.Version, listing.Description}
+			}))
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func mirrorCommand() *cobra.Command {
+	var location string
+	command := &cobra.Command{
+		Use:     "mirror [NAME[@VERSIONS]...] --to FOLDER|URL",
+		Short:   "Copy packs with their signatures, by default those that ael.lock pins",
+		Example: "  ael pack mirror --to /media/usb/packs\n  ael pack mirror acme/ruby@1.0.0 --to https://packs.lab.example",
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			if location == "" {
+				return run.Problemf("", "ael pack mirror needs --to").Hintf("give it a folder, or a registry's address")
+			}
+			to, err := client.Open(location)
+			if err != nil {
+				return err
+			}
+			return p.Mirror(ctx, names, to, func(name, version string) { fmt.Printf("mirrored %s %s to %s\n", name, version, to) })
+		}),
+	}
+	command.Flags().StringVar(&location, "to", "", "copy to this folder or registry `address`")
+	return command
+}
+
+func installBundledCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    packs.InstallBundledCommand + " NAME",
+		Hidden: true,
+		Args:   arguments(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := install.Bundled(command.Context(), args[0]); err != nil {
+				return errors.Join(cli.Exit(1), printJSON(run.AsProblem(err, "")))
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,77 @@
+// Package client reaches packs in any OCI registry, or in a folder in the OCI
+// layout. It moves bytes and judges none of them: see the pack package for that.
+package client
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+
+	"github.com/ael-lang/ael/registry/pack"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A Registry holds packs by name.
+type Registry interface {
+	Repository(name string) (Repository, error)
+	Names(ctx context.Context) ([]string, error)
+	// String is the address or the folder.
+	String() string
+}
+
+// A Repository holds the versions of one pack, as tags.
+type Repository interface {
+	oras.GraphTarget
+	registry.TagLister
+}
+
+// Open returns the registry at an http or https address, or else in a folder.
+// It makes no connection yet.
+func Open(location string) (Registry, error) {
+	if path, found := strings.CutPrefix(location, "file://"); found {
+		return OpenFolder(path)
+	}
+	if strings.Contains(location, "://") {
+		return openRemote(location)
+	}
+	return OpenFolder(location)
+}
+
+// Versions lists a pack's versions, newest first. Other tags are left out.
+func Versions(ctx context.Context, from Repository) ([]*semver.Version, error) {
+	tags, err := registry.Tags(ctx, from)
+	if err != nil && !IsNotFound(err) {
+		return nil, err
+	}
+	return pack.Versions(tags), nil
+}
+
+// Publish copies a release and its signatures, and tags it last, so that the
+// version is seen whole or not at all. A version that is there with other
+// content is left as it is.
+func Publish(ctx context.Context, from oras.ReadOnlyGraphTarget, to Repository, index ocispec.Descriptor, version string, signatures []pack.Signature) error {
+	existing, err := to.Resolve(ctx, version)
+	if err != nil && !errors.Is(err, errdef.ErrNotFound) {
+		return err
+	}
+	if err == nil && existing.Digest != index.Digest {
+		return run.Problemf(run.Denied, "version %s is already published with other content, and a published version cannot be changed", version).
+			Hintf("publish under a new version")
+	}
+	roots := []ocispec.Descriptor{index}
+	for _, signature := range signatures {
+		roots = append(roots, signature.Referrer)
+	}
+	for _, root := range roots {
+		if err := oras.CopyGraph(ctx, from, to, root, oras.DefaultCopyGraphOptions); err != nil {
+			return err
+		}
+	}
+	return to.Tag(ctx, index, version)
+}
