@@ -110,4 +110,3 @@ func (s *source) explain(subject string, err error) error {
 	problem.Message = fmt.Sprintf("%s: %s", subject, problem.Message)
 	return problem
 }
-
