@@ -77,6 +77,12 @@ func (p *Project) Write(name, text string) {
 	}
 }
 
+// Has reports whether a file or folder of that name is in the project.
+func (p *Project) Has(name string) bool {
+	_, err := os.Lstat(filepath.Join(p.Dir, name))
+	return err == nil
+}
+
 // Command prepares ael to run in the project. It is killed when the test ends,
 // or after five minutes.
 func (p *Project) Command(args ...string) *exec.Cmd {
