@@ -82,7 +82,7 @@ type reply struct {
 	ID    string         `json:"id,omitempty"`
 	Piece
 	Item  jsontext.Value `json:"item,omitzero"`
-	Calls []run.Callable `json:"calls,omitzero"`
+	Calls []Listed       `json:"calls,omitzero"`
 	Error *Refusal       `json:"error,omitzero"`
 }
 

@@ -105,7 +105,7 @@ func (c *Conversation) obey(command *command) *Refusal {
 		if err != nil {
 			return AsRefusal(err)
 		}
-		c.reply(&reply{Ref: command.Ref, Calls: append([]run.Callable{}, callables...)})
+		c.reply(&reply{Ref: command.Ref, Calls: List(callables)})
 		return nil
 	}
 	c.mu.Lock()
@@ -161,7 +161,7 @@ func (c *Conversation) run(ctx context.Context, command *command, live run.Live)
 	if refusal != nil {
 		return Marshal(&reply{Ref: command.Ref, Error: refusal})
 	}
-	return Envelope(command.Ref, envelope)
+	return envelopeReply(command.Ref, envelope)
 }
 
 func (o *ongoing) steer(command *command) *Refusal {

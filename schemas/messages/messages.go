@@ -26,32 +26,15 @@ func Marshal(value any) []byte {
 	return text
 }
 
-// Envelope encodes an envelope on one line, with room for a line ending. The
-// ref may be nil.
-func Envelope(ref jsontext.Value, envelope *run.Envelope) []byte {
-	frame := struct {
-		Ref jsontext.Value `json:"ref,omitzero"`
-		run.Envelope
-	}{ref, *envelope}
-	if len(envelope.Result) == 0 {
-		return Marshal(&frame)
-	}
-	// The core has checked the result, so it is copied in unread.
-	const label, standIn = `"result":`, `0`
-	frame.Result = jsontext.Value(standIn)
-	before, after, _ := bytes.Cut(Marshal(&frame), []byte(label+standIn))
-	text := make([]byte, 0, len(before)+len(label)+len(envelope.Result)+len(after)+len("\r\n"))
-	return append(append(append(append(text, before...), label...), OneLine(envelope.Result)...), after...)
-}
-
-// OneLine returns valid JSON without line breaks.
-func OneLine(value jsontext.Value) jsontext.Value {
-	if bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 {
-		return value
-	}
-	value = value.Clone()
-	_ = value.Compact()
-	return value
+// envelopeReply encodes an envelope with a ref as its first member.
+func envelopeReply(ref jsontext.Value, envelope *run.Envelope) []byte {
+	text := bytes.NewBuffer(make([]byte, 0, len(envelope.Result)+1024))
+	text.WriteString(`{"ref":`)
+	text.Write(ref)
+	brace := text.Len()
+	_ = envelope.WriteJSON(text)
+	text.Bytes()[brace] = ','
+	return text.Bytes()
 }
 
 // Cut takes the value at a path of member names out of a JSON object, and

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -24,6 +25,7 @@ const (
 	Unauthenticated Code = "unauthenticated"
 	Forbidden       Code = "forbidden"
 	NotFound        Code = "not_found"
+	WrongMethod     Code = "wrong_method"
 	TooSlow         Code = "too_slow"
 	Conflict        Code = "conflict"
 	TooLarge        Code = "too_large"
@@ -78,7 +80,11 @@ func Settle(call string, envelope *run.Envelope, err error) (*run.Envelope, *Ref
 	if refusal := AsRefusal(err); refusal.Code != Unreachable {
 		return nil, refusal
 	}
+	problem := run.Problemf(run.Unknown, "the result was lost: %v", err)
+	if errors.Is(err, context.Canceled) {
+		problem = run.Problemf(run.Cancelled, "the caller cancelled it")
+	}
 	envelope = &run.Envelope{Call: call, Started: true}
-	envelope.Fail(run.Problemf(run.Unknown, "the result was lost: %v", err).Hintf("see ael runs for what became of it"))
+	envelope.Fail(problem.Hintf("ael runs shows what became of it"))
 	return envelope, nil
 }

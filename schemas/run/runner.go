@@ -184,6 +184,8 @@ type Callable struct {
 	Terminal   bool `json:"terminal,omitzero"`
 	Confirm    bool `json:"confirm,omitzero"`
 	Repeatable bool `json:"repeatable,omitzero"`
+	// Prompt says that a terminal has one, so its sessions give an [EventAnswer].
+	Prompt bool `json:"prompt,omitzero"`
 }
 
 // Permissions are what a program may do beyond the default.

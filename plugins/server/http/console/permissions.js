@@ -1,0 +1,26 @@
+// @ts-check
+import { element } from "./dom.js";
+
+/** Says what a call may do, and within which limits. @param {any} call */
+export function permissionChips({ permissions, limits, writes, reaches, confirm }) {
+  /** @type {[string, string][]} */
+  const chips = [];
+  if (permissions.unconfined) {
+    chips.push(["bad", "unconfined"]);
+  } else {
+    const grants = { read: "reads", write: "writes", network: "reaches", sockets: "socket", devices: "device" };
+    for (const [name, verb] of Object.entries(grants)) {
+      for (const target of permissions[name] ?? []) chips.push([name === "read" ? "" : "wary", `${verb} ${target}`]);
+    }
+    if (permissions.any_network) chips.push(["wary", "any network"]);
+    if (writes && !permissions.write) chips.push(["wary", "may write"]);
+    if (!writes) chips.push(["good", "read-only"]);
+    if (!reaches) chips.push(["good", "no network"]);
+    if (permissions.no_spawn) chips.push(["good", "no child processes"]);
+  }
+  if (confirm) chips.push(["wary", "needs approval: use the command line or MCP"]);
+  for (const name of ["deadline", "memory", "cpu", "processes", "concurrency"]) {
+    if (limits[name]) chips.push(["", `${name} ${limits[name]}`]);
+  }
+  return chips.map(([tone, text]) => element("li", { className: `chip ${tone}` }, text));
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A meteredRunner counts the runs that pass through this pack. Times and
+// tokens come from each run's report, so what that hides is not counted.
+type meteredRunner struct {
+	run.Runner
+	registry *prometheus.Registry
+	runs     *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+	tokens   *prometheus.CounterVec
+	noRoom   *prometheus.CounterVec
+	waiting  *prometheus.GaugeVec
+}
+
+func meter(runner run.Runner) *meteredRunner {
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	m := &meteredRunner{
+		Runner: runner, registry: prometheus.NewRegistry(),
+		runs:   counter("ael_runs_total", "Runs that have ended.", "tenant", "call", "channel", "outcome"),
+		tokens: counter("ael_tokens_total", "Model tokens whose count is known.", "tenant", "call", "kind", "status"),
+		noRoom: counter("ael_no_room_total", "Requests refused for lack of room.", "tenant", "call"),
+		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "ael_run_duration_seconds", Help: "How long runs took.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 11),
+		}, []string{"tenant", "call"}),
+		waiting: prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "ael_runs_in_flight", Help: "Runs that are queued or running."}, []string{"tenant"}),
+	}
+	m.registry.MustRegister(m.runs, m.tokens, m.noRoom, m.seconds, m.waiting)
+	return m
+}
+
+func (m *meteredRunner) Run(ctx context.Context, request *run.Request, live run.Live) (*run.Envelope, error) {
+	identity, err := m.Identify(ctx, request.Caller)
+	if err != nil {
+		return nil, err
+	}
+	waiting := m.waiting.WithLabelValues(identity.Tenant)
+	waiting.Inc()
+	defer waiting.Dec()
+	envelope, err := m.Runner.Run(ctx, request, live)
+	switch {
+	case err == nil:
+		m.count(identity.Tenant, request.Caller.Channel, envelope)
+	case errors.Is(err, run.ErrNoRoom):
+		m.noRoom.WithLabelValues(identity.Tenant, request.Call).Inc()
+	}
+	return envelope, err
+}
+
+func (m *meteredRunner) count(tenant, channel string, envelope *run.Envelope) {
+	m.runs.WithLabelValues(tenant, envelope.Call, channel, string(envelope.Outcome)).Inc()
+	report := envelope.Report
+	if report != nil && report.ElapsedMS != nil {
+		m.seconds.WithLabelValues(tenant, envelope.Call).Observe(*report.ElapsedMS / 1000)
+	}
+	if report == nil || report.Tokens == nil {
+		return
+	}
+	for kind, tokens := range map[string]*run.TokenCount{"input": report.Tokens.Input, "output": report.Tokens.Output} {
+		if tokens != nil && tokens.Count != nil && *tokens.Count >= 0 {
+			m.tokens.WithLabelValues(tenant, envelope.Call, kind, string(tokens.Status)).Add(float64(*tokens.Count))
+		}
+	}
+}
+
+// metrics shows a caller only its own tenant's figures, as with run records.
+func (a *api) metrics(w http.ResponseWriter, r *request) error {
+	a.runner.waiting.WithLabelValues(r.identity.Tenant) // so that there is a figure before the first run
+	families, err := a.runner.registry.Gather()
+	if err != nil {
+		return err
+	}
+	foreign := func(label *dto.LabelPair) bool {
+		return label.GetName() == "tenant" && label.GetValue() != r.identity.Tenant
+	}
+	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	for _, family := range families {
+		family.Metric = slices.DeleteFunc(family.Metric, func(metric *dto.Metric) bool { return slices.ContainsFunc(metric.GetLabel(), foreign) })
+		if len(family.Metric) > 0 {
+			_, _ = expfmt.MetricFamilyToText(w, family)
+		}
+	}
+	return nil
+}
