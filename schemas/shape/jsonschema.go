@@ -81,7 +81,11 @@ func (w *schemaWriter) schema(s *Shape) (o object) {
 	unsaid := valueKeywords(&o, s)
 	switch s.Kind {
 	case Union:
-		o.set("anyOf", array(s.Options, w.json))
+		if len(s.Options) == 0 {
+			o.set("not", []byte("{}"))
+		} else {
+			o.set("anyOf", array(s.Options, w.json))
+		}
 	case List:
 		w.listKeywords(&o, s)
 	case Record:

@@ -84,6 +84,18 @@ func entries(data []byte, at int) iter.Seq2[[]byte, int] {
 	}
 }
 
+// Entries yields the fields of a record, or the elements of a list with empty
+// names. The value is one that a check returned, or a part of it.
+func Entries(value []byte) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		for name, at := range entries(value, 0) {
+			if !yield(string(name), valueAt(value, at)) {
+				return
+			}
+		}
+	}
+}
+
 func unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]

@@ -72,7 +72,7 @@ type Shape struct {
 
 	// Partial says that the CUE type has checks here which the tree does not hold.
 	Partial bool `json:"partial,omitzero"`
-	// Source is the CUE path of a root, or of a root's Items, that needs CUE.
+	// Source is the CUE path of a root that needs CUE.
 	Source string `json:"source,omitempty"`
 	// Defs, on the root, are the types that each [Ref] below it names.
 	Defs map[string]*Shape `json:"defs,omitempty"`
@@ -169,7 +169,7 @@ func (s *Shape) NeedsCUE() bool {
 func (s *Shape) needsCUE(followed map[*Shape]bool) bool {
 	if s.target != nil && !followed[s.target] {
 		followed[s.target] = true
-		return s.target.needsCUE(followed)
+		return s.Partial || s.target.needsCUE(followed)
 	}
 	for child := range s.Children() {
 		if child.needsCUE(followed) {

@@ -128,6 +128,8 @@ func (b Bound) String() string { return b.Op + string(b.Value) }
 
 func (s *Shape) kindInWords() string {
 	switch {
+	case s.Kind == Union && len(s.Options) == 0:
+		return "_|_"
 	case s.Kind == Union:
 		var words []string
 		for _, option := range s.Alternatives() {
