@@ -31,7 +31,7 @@ package schemas
 	// write callers: NAME: {token: {secret: "name"}, calls: ["score"]}
 	callers?: [string]: {
 		// a token is never written here: declare a secret, and write token: {secret: "name"}
-		token?: secret!: #Text
+		token?: {secret!: #Text}
 		tenant?: #Text
 		// list what this caller may call, or write calls: ["*"]
 		calls!: [...#Text]

@@ -10,6 +10,7 @@ import (
 
 func main() {
 	cli.Main(cli.Root(
+		initCommand(),
 		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
 	))
 }
