@@ -2,13 +2,12 @@
 PREFIX ?= /usr/local
 GO ?= go
 GO_BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags='-s -w'
-GO_TOOL = CGO_ENABLED=0 $(GO) tool
 
 # The packs in the bundled registry, such as PACKS="execution/python server/mcp".
 PACKS ?= $(patsubst plugins/%/pack.json,%,$(wildcard plugins/*/*/pack.json))
 HELPERS = $(wildcard core/cmd/ael-*)
 
-.PHONY: build core packs install generate clean bench
+.PHONY: build core packs install generate clean bench test demo
 
 build: core packs
 
@@ -32,8 +31,16 @@ install: build
 	chmod -R a+rX "$(PREFIX)/libexec/ael" "$(PREFIX)/share/ael"
 
 generate:
-	$(GO_TOOL) -modfile=tools/tools.mod buf generate
-	$(GO_TOOL) gazelle -external=static
+	tools/generate.sh
+
+test:
+	tools/test.sh $(STAGES)
+
+# The demo keeps its packs and caches in build/, and leaves yours alone.
+demo: build
+	rm -rf build/demo && mkdir -p build/demo && cp -R examples/first-call build/demo/project
+	cd build/demo/project && export AEL_HOME="$$PWD/../home" && set -x && \
+		../../bin/ael pack add execution/python && ../../bin/ael call score --input claim.json
 
 clean:
 	rm -rf build dist
