@@ -38,7 +38,7 @@ stage_lint() {
 
 stage_unit() {
   local packages
-  packages=$(go list ./... | grep -v /e2e/)
+  packages=$(go list ./... | grep -vE '/e2e/|/tools/bazel$')
   if command -v "$(go env CC)" >/dev/null; then
     CGO_ENABLED=1 go test -race $packages
   else
