@@ -275,6 +275,7 @@ type ProbeResponse struct {
 	Env           map[string]string      `protobuf:"bytes,4,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Variables     []string               `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
 	VersionFiles  []string               `protobuf:"bytes,6,rep,name=version_files,json=versionFiles,proto3" json:"version_files,omitempty"`
+	Stderr        bool                   `protobuf:"varint,7,opt,name=stderr,proto3" json:"stderr,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -349,6 +350,13 @@ func (x *ProbeResponse) GetVersionFiles() []string {
 		return x.VersionFiles
 	}
 	return nil
+}
+
+func (x *ProbeResponse) GetStderr() bool {
+	if x != nil {
+		return x.Stderr
+	}
+	return false
 }
 
 type PlanRequest struct {
@@ -632,14 +640,15 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x10DescribeResponse\x12\x16\n" +
 	"\x06claims\x18\x01 \x03(\tR\x06claims\"J\n" +
 	"\fProbeRequest\x12:\n" +
-	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\"\x83\x02\n" +
+	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\"\x9b\x02\n" +
 	"\rProbeResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x12\n" +
 	"\x04args\x18\x03 \x03(\tR\x04args\x125\n" +
 	"\x03env\x18\x04 \x03(\v2#.ael.pack.v1.ProbeResponse.EnvEntryR\x03env\x12\x1c\n" +
 	"\tvariables\x18\x05 \x03(\tR\tvariables\x12#\n" +
-	"\rversion_files\x18\x06 \x03(\tR\fversionFiles\x1a6\n" +
+	"\rversion_files\x18\x06 \x03(\tR\fversionFiles\x12\x16\n" +
+	"\x06stderr\x18\a \x01(\bR\x06stderr\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +

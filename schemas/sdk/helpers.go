@@ -48,6 +48,7 @@ type Executable struct {
 func (Executable) Probe(d Declaration) (Probe, error) {
 	return Probe{
 		Command:      d.Command,
+		Variables:    []string{"PYENV_VERSION", "NODENV_VERSION", "RBENV_VERSION", "JENV_VERSION"},
 		VersionFiles: []string{".python-version", ".node-version", ".ruby-version", ".java-version"},
 	}, nil
 }

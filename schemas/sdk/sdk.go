@@ -74,9 +74,12 @@ type Probe struct {
 	// With no Args the command is only looked for, and not run.
 	Args []string
 	Env  map[string]string
+	// Stderr says that the runtime answers on standard error too.
+	Stderr bool
 	// Variables and VersionFiles can change which runtime answers, such as
 	// "RBENV_VERSION" and ".ruby-version". The files are looked for in the
-	// working directory, above it and in the home folder.
+	// working directory, above it and in the home folder. A variable's name ends
+	// in VERSION, ROOT, HOME or DIR, and a file's has "version" in it.
 	Variables, VersionFiles []string
 }
 

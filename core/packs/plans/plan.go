@@ -1,3 +1,8 @@
+// Package plans says how to run each call's program on this machine.
+//
+// A plan comes from the call's pack, through the ael-plan helper, and is kept
+// for as long as everything it was made from stays the same. The program's own
+// code is found here, so that a new file beside it starts no pack.
 package plans
 
 // A Plan is how to run one call's program on this machine. It depends on the

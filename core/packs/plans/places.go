@@ -1,0 +1,98 @@
+package plans
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ael-lang/ael/core/home"
+)
+
+// Places knows which folders hold more than one program's files.
+// Its methods take paths whose links are resolved.
+type Places struct{ project, home string }
+
+// NewPlaces is for the project in that folder, or for none if it is empty.
+func NewPlaces(project string) Places { return Places{project: project, home: Resolve(home.User())} }
+
+// InProject reports whether a path is the project's folder or lies in it.
+func (p Places) InProject(path string) bool { return p.project != "" && Within(path, p.project) }
+
+// System reports whether a path is among the programs and libraries that every run can read.
+func (p Places) System(path string) bool {
+	below := strings.TrimPrefix(strings.TrimPrefix(path, "/usr/local"), "/usr")
+	return slices.ContainsFunc([]string{"/bin", "/sbin", "/lib", "/lib64", "/libexec", "/share"}, func(folder string) bool {
+		return Within(below, folder) && (below != path || folder != "/share" && folder != "/libexec")
+	}) && !p.InProject(path)
+}
+
+// Crowded reports whether a folder is one where unrelated things are kept side by side.
+func (p Places) Crowded(folder string) bool {
+	switch strings.TrimPrefix(folder, p.home) {
+	case "/.local", "/.local/share", "/.local/state", "/.config", "/.cache":
+		return true
+	}
+	switch folder {
+	case "/etc", "/home", "/media", "/mnt", "/opt", "/root", "/run", "/srv", "/usr", "/usr/local", "/var", "/var/lib":
+		return true
+	}
+	if Within(p.home, folder) || filepath.Dir(folder) == "/home" {
+		return true
+	}
+	info, err := os.Stat(folder)
+	return err == nil && info.Mode()&fs.ModeSticky != 0
+}
+
+// TooWide reports whether a folder may be granted whole only by the user's own word.
+func (p Places) TooWide(folder string) bool {
+	return p.project != "" && Within(p.project, folder) || p.Crowded(folder)
+}
+
+// Within reports whether a path is a folder or lies below it. Both are clean.
+func Within(path, folder string) bool {
+	rest, ok := strings.CutPrefix(path, folder)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || strings.HasSuffix(folder, string(os.PathSeparator)))
+}
+
+// WithinAny reports whether a path is [Within] one of the folders.
+func WithinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
+}
+
+// Resolve follows the links in a path, as far as it exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Upward lists a folder and all that are above it.
+func Upward(folder string) []string {
+	folders := []string{folder}
+	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
+		folders = append(folders, parent)
+	}
+	return folders
+}
+
+// Outermost sorts paths, and drops those that lie in another.
+func Outermost(paths []string) []string {
+	listed := map[string]bool{}
+	for _, path := range paths {
+		listed[path] = true
+	}
+	var outer []string
+	for path := range listed {
+		if !slices.ContainsFunc(Upward(path)[1:], func(folder string) bool { return listed[folder] }) {
+			outer = append(outer, path)
+		}
+	}
+	slices.Sort(outer)
+	return outer
+}

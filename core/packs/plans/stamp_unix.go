@@ -1,0 +1,13 @@
+//go:build unix
+
+package plans
+
+import "golang.org/x/sys/unix"
+
+func stampOf(path string) Stamp {
+	var info unix.Stat_t
+	if unix.Stat(path, &info) != nil {
+		return Stamp{Path: path}
+	}
+	return Stamp{Path: path, File: info.Ino, Size: info.Size, Changed: info.Ctim.Nano()}
+}

@@ -1,0 +1,11 @@
+package plans
+
+import "os"
+
+func stampOf(path string) Stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Stamp{Path: path}
+	}
+	return Stamp{Path: path, Size: info.Size(), Changed: info.ModTime().UnixNano()}
+}

@@ -1,0 +1,67 @@
+package plans
+
+import (
+	"os"
+	"slices"
+	"time"
+)
+
+// Tick is the longest time for which a file system with fine timestamps gives
+// the same one to two changes.
+const Tick = 10 * time.Millisecond
+
+// A Watch remembers files and variables, to tell whether any has changed.
+type Watch struct {
+	Stamps    []Stamp           `json:"stamps,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
+	// Unsettled says that a file changed too lately for its stamp to be trusted.
+	Unsettled bool `json:"unsettled,omitzero"`
+
+	since time.Time
+}
+
+// A Stamp is what a path leads to. Only Path is set if that is nothing.
+type Stamp struct {
+	Path string `json:"path"`
+	File uint64 `json:"file,omitzero"`
+	Size int64  `json:"size,omitzero"`
+	// Changed is the time of the last change of any kind, which no program can set back.
+	Changed int64 `json:"changed,omitzero"`
+}
+
+// NewWatch is for files that are read no sooner than a [Tick] after since.
+func NewWatch(since time.Time) Watch { return Watch{since: since} }
+
+// Add watches paths, which need not exist.
+func (w *Watch) Add(paths ...string) {
+	for _, path := range paths {
+		if slices.ContainsFunc(w.Stamps, func(s Stamp) bool { return s.Path == path }) {
+			continue
+		}
+		stamp := stampOf(path)
+		w.Stamps = append(w.Stamps, stamp)
+		changed := time.Unix(0, stamp.Changed)
+		if changed.Nanosecond() == 0 { // Some file systems count in steps of two seconds.
+			changed = changed.Add(2 * time.Second)
+		}
+		w.Unsettled = w.Unsettled || !changed.Before(w.since)
+	}
+}
+
+// AddVariable watches a variable of the environment.
+func (w *Watch) AddVariable(name string) {
+	if w.Variables == nil {
+		w.Variables = map[string]string{}
+	}
+	w.Variables[name] = os.Getenv(name)
+}
+
+// Fresh reports whether all is as it was. It costs one stat for each path.
+func (w *Watch) Fresh() bool {
+	for name, value := range w.Variables {
+		if os.Getenv(name) != value {
+			return false
+		}
+	}
+	return !w.Unsettled && !slices.ContainsFunc(w.Stamps, func(s Stamp) bool { return stampOf(s.Path) != s })
+}
