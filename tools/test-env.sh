@@ -58,7 +58,10 @@ from_debian python3 python3-pandas python3-venv
 from_debian qemu-system-x86 cpio
 
 # Packs and registries
-from_debian ruby
+from_debian ruby docker-registry
+from_conda cosign=3.0.4 cosign
+from_conda oras=1.2.3 oras
+from_conda crane=0.21.6 crane
 
 # Channels and workers
 from_debian curl chromium fonts-dejavu-core
