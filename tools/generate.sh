@@ -8,6 +8,9 @@ export CGO_ENABLED=0
 go tool -modfile=tools/tools.mod buf generate
 go tool gazelle -external=static
 
+# Gazelle makes each new target public. In these folders the package's default must hold.
+find core plugins -name BUILD.bazel -exec perl -ni -e 'print unless m{visibility:public}' {} +
+
 # "bazel mod tidy" would do this, but it needs Bazel's registry.
 modules=$(find . -name BUILD.bazel -not -path './build/*' -exec grep -ohE '"@[a-z0-9_]+//' {} + | tr -d '"@/' | grep -vx rules_go | LC_ALL=C sort -u)
 head=$(sed '/^use_repo($/,$d' MODULE.bazel)
