@@ -37,7 +37,8 @@ type Declaration struct {
 	Options []byte `protobuf:"bytes,8,opt,name=options,proto3" json:"options,omitempty"`
 	Start   string `protobuf:"bytes,9,opt,name=start,proto3" json:"start,omitempty"`
 	// In bytes.
-	Memory        int64 `protobuf:"varint,10,opt,name=memory,proto3" json:"memory,omitempty"`
+	Memory        int64  `protobuf:"varint,10,opt,name=memory,proto3" json:"memory,omitempty"`
+	Version       string `protobuf:"bytes,11,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -140,6 +141,13 @@ func (x *Declaration) GetMemory() int64 {
 		return x.Memory
 	}
 	return 0
+}
+
+func (x *Declaration) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
 }
 
 type DescribeRequest struct {
@@ -623,7 +631,7 @@ var File_schemas_pack_proto protoreflect.FileDescriptor
 
 const file_schemas_pack_proto_rawDesc = "" +
 	"\n" +
-	"\x12schemas/pack.proto\x12\vael.pack.v1\"\xfd\x01\n" +
+	"\x12schemas/pack.proto\x12\vael.pack.v1\"\x97\x02\n" +
 	"\vDeclaration\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x18\n" +
@@ -635,7 +643,8 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\aoptions\x18\b \x01(\fR\aoptions\x12\x14\n" +
 	"\x05start\x18\t \x01(\tR\x05start\x12\x16\n" +
 	"\x06memory\x18\n" +
-	" \x01(\x03R\x06memory\"\x11\n" +
+	" \x01(\x03R\x06memory\x12\x18\n" +
+	"\aversion\x18\v \x01(\tR\aversion\"\x11\n" +
 	"\x0fDescribeRequest\"*\n" +
 	"\x10DescribeResponse\x12\x16\n" +
 	"\x06claims\x18\x01 \x03(\tR\x06claims\"J\n" +

@@ -62,7 +62,7 @@ func (s runtimeServer) Plan(_ context.Context, request *packpb.PlanRequest) (*pa
 func declarationOf(d *packpb.Declaration) Declaration {
 	return Declaration{
 		Project: d.GetProject(), Dir: d.GetDir(), Program: d.GetProgram(), Command: d.GetCommand(),
-		Entry: d.GetEntry(), Keywords: d.GetKeywords(), Flags: d.GetFlags(),
+		Entry: d.GetEntry(), Keywords: d.GetKeywords(), Version: d.GetVersion(), Flags: d.GetFlags(),
 		Options: d.GetOptions(), Start: d.GetStart(), Memory: d.GetMemory(),
 	}
 }

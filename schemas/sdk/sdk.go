@@ -38,7 +38,9 @@ type Declaration struct {
 	Command  string
 	Entry    string
 	Keywords bool
-	// Flags is runtime.flags. ael itself deals with runtime.path and runtime.version.
+	// Version is runtime.version, which ael checks. It is for a runtime that has several at once.
+	Version string
+	// Flags is runtime.flags.
 	Flags []string
 	// Options is a JSON object of the fields that only this pack knows.
 	Options []byte

@@ -3,7 +3,6 @@ package plans
 import (
 	"context"
 	"math/bits"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
@@ -110,7 +109,7 @@ func (p *Planner) slot(key slotKey) *slot {
 // renew does again only the steps whose sources have changed.
 func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byte, old *state) (*state, error) {
 	next := &state{lock: NewWatch(time.Now().Add(-Tick))}
-	next.lock.Add(filepath.Join(p.project.Dir, packs.LockName))
+	next.lock.Add(packs.LockPath(p.project.Dir))
 	installed, err := p.find(ctx, p.project, declaration.Pack)
 	if err != nil {
 		return nil, err
