@@ -1,6 +1,10 @@
 package sdk
 
-import "strings"
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
 
 // Facts reads a probe's output whose lines are a key, a space and a value.
 // A key may come many times.
@@ -36,6 +40,18 @@ func (d Declaration) Module() (string, error) {
 		return "", &Refusal{Field: "module", Message: "a call has a program or a module, not both", Hint: "remove one of them"}
 	}
 	return options.Module, nil
+}
+
+// CheckCodePattern fails for a pattern that is malformed or would take data for code.
+func CheckCodePattern(pattern string) error {
+	for _, name := range []string{"data", "data.csv", "data.json", "data.txt", "data.yaml", "data.db", "data.pem", "data.key", "data.env", "ael.cue"} {
+		if matched, err := filepath.Match(pattern, name); err != nil {
+			return fmt.Errorf("%q: %w", pattern, err)
+		} else if matched {
+			return fmt.Errorf("%q would take a file such as %s for code", pattern, name)
+		}
+	}
+	return nil
 }
 
 // Executable is the [Runtime] of programs that the operating system starts by

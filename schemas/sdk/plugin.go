@@ -2,6 +2,9 @@ package sdk
 
 import (
 	"context"
+	"os"
+	"runtime"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
@@ -21,12 +24,22 @@ var Handshake = plugin.HandshakeConfig{
 // Serve runs a pack of any kind until ael ends it. register adds its gRPC
 // services. Through the broker, it can dial services that ael offers.
 func Serve(register func(*grpc.Server, *plugin.GRPCBroker)) {
+	if runtime.GOOS != "linux" { // There the kernel ends a pack with its parent.
+		go endWithParent()
+	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: Handshake,
 		Plugins:         plugin.PluginSet{pluginName: &services{register: register}},
 		GRPCServer:      plugin.DefaultGRPCServer,
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
 	})
+}
+
+func endWithParent() {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(time.Second)
+	}
+	os.Exit(1)
 }
 
 // A Link is the host's end of the connection to a pack.

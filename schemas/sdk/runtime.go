@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -68,7 +69,7 @@ func declarationOf(d *packpb.Declaration) Declaration {
 }
 
 func refuse(err error) error {
-	detail := &packpb.Refusal{Message: err.Error()}
+	detail := &packpb.Refusal{Message: strings.ToValidUTF8(err.Error(), "\uFFFD")}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		detail.Field, detail.Hint = refusal.Field, refusal.Hint
 	}
