@@ -50,9 +50,7 @@ func (a *api) routes() http.Handler {
 		mux.Handle(pattern, a.known("http", handle))
 	}
 	mux.Handle("GET /v1/ws", a.known("websocket", a.webSocket))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		web.WriteJSON(w, http.StatusOK, []byte(`{"status":"ok"}`))
-	})
+	mux.HandleFunc("GET /healthz", web.Healthy)
 	mux.HandleFunc("GET /{$}", console)
 	mux.HandleFunc("GET /console/{file}", console)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(w, r, mux) })

@@ -61,6 +61,16 @@ func (m *meteredRunner) Run(ctx context.Context, request *run.Request, live run.
 	return envelope, err
 }
 
+// countLater waits for a run that its caller has left.
+func (m *meteredRunner) countLater(ctx context.Context, r *request, id string) {
+	waiting := m.waiting.WithLabelValues(r.identity.Tenant)
+	waiting.Inc()
+	defer waiting.Dec()
+	if envelope, err := m.Attach(ctx, r.caller, id, run.Live{}); err == nil {
+		m.count(r.identity.Tenant, r.caller.Channel, envelope)
+	}
+}
+
 func (m *meteredRunner) count(tenant, channel string, envelope *run.Envelope) {
 	m.runs.WithLabelValues(tenant, envelope.Call, channel, string(envelope.Outcome)).Inc()
 	report := envelope.Report

@@ -20,7 +20,7 @@ const (
 
 // startRun answers 202 as soon as the core has taken a run.
 func (a *api) startRun(w http.ResponseWriter, r *request, asked *run.Request) error {
-	id, err := run.Start(r.Context(), a.runner, asked)
+	id, err := run.Start(r.Context(), a.host.Runner, asked)
 	if err != nil {
 		envelope, refusal := messages.Settle(asked.Call, nil, err)
 		if refusal != nil {
@@ -29,6 +29,7 @@ func (a *api) startRun(w http.ResponseWriter, r *request, asked *run.Request) er
 		writeEnvelope(w, statusOf(envelope), envelope)
 		return nil
 	}
+	go a.runner.countLater(a.serving, r, id)
 	record, err := a.runner.Get(r.Context(), r.caller, id)
 	if err != nil {
 		record = &run.Record{ID: id, Call: asked.Call}

@@ -26,16 +26,31 @@ func (a *api) serveSocket(listener net.Listener) error {
 		}
 		a.conversations.Go(func() {
 			defer conn.Close()
+			paced := &pacedConn{Conn: conn}
 			conversation := messages.Conversation{
-				Runner: a.runner, Caller: run.Credential{Channel: "socket", Owner: true}, Link: messages.Lines(conn, pacedConn{conn}),
+				Runner: a.runner, Caller: run.Credential{Channel: "socket", Owner: true}, Link: messages.Lines(paced, paced),
 			}
 			conversation.Serve(a.serving)
 		})
 	}
 }
 
-type pacedConn struct{ net.Conn }
+// A pacedConn drops a client that stops reading, or stops in the middle of a line.
+type pacedConn struct {
+	net.Conn
+	midLine bool
+}
 
-func (c pacedConn) Write(data []byte) (int, error) {
+func (c *pacedConn) Read(into []byte) (int, error) {
+	if c.midLine {
+		_ = c.SetReadDeadline(time.Now().Add(web.Patience))
+		defer func() { _ = c.SetReadDeadline(time.Time{}) }()
+	}
+	count, err := c.Conn.Read(into)
+	c.midLine = count > 0 && into[count-1] != '\n'
+	return count, err
+}
+
+func (c *pacedConn) Write(data []byte) (int, error) {
 	return web.WritePaced(c.Conn, c.SetWriteDeadline, web.Patience, data)
 }

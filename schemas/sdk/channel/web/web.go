@@ -82,7 +82,12 @@ func WriteJSON(w http.ResponseWriter, status int, text []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	w.WriteHeader(status)
-	w.Write(text)
+	_, _ = w.Write(text)
+}
+
+// Healthy answers /healthz, which needs no token.
+func Healthy(w http.ResponseWriter, _ *http.Request) {
+	WriteJSON(w, http.StatusOK, []byte(`{"status":"ok"}`))
 }
 
 // Refuse answers a request that made no run.

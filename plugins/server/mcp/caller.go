@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ael-lang/ael/schemas/messages"
+	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/sdk/channel"
+)
+
+// A caller has an MCP server of its own, so that it sees only its own tools,
+// sessions and terminals.
+type caller struct {
+	runner     run.Runner
+	credential run.Credential
+	server     *mcp.Server
+	held       shelf
+
+	// welcome ends when the server drains, or the credential stops being valid.
+	welcome context.Context
+	dismiss context.CancelFunc
+
+	refreshing sync.Mutex
+	// offered holds, for each tool, the call that it was made from, as JSON.
+	offered map[string]string
+}
+
+const instructions = "Each tool runs one program of the project %q. Its input is checked first, and then its output. " +
+	"An error starts with the outcome, and says whether anything ran and what to change."
+
+func newCaller(ctx context.Context, host *channel.Host, credential run.Credential) (*caller, error) {
+	c := &caller{runner: host.Runner, credential: credential}
+	c.welcome, c.dismiss = context.WithCancel(ctx)
+	c.server = mcp.NewServer(&mcp.Implementation{Name: "ael", Title: host.Project, Version: host.Version}, &mcp.ServerOptions{
+		Instructions: fmt.Sprintf(instructions, host.Project),
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
+	})
+	c.server.AddReceivingMiddleware(c.intercept)
+	if err := c.refresh(); err != nil {
+		c.dismiss()
+		return nil, err
+	}
+	go func() {
+		err := c.runner.Watch(c.welcome, credential, func() { _ = c.refresh() })
+		if errors.Is(err, run.ErrUnauthenticated) {
+			c.dismiss()
+		}
+	}()
+	context.AfterFunc(c.welcome, c.held.clear)
+	return c, nil
+}
+
+func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		switch method {
+		case "tools/list":
+			// Word of an edit may still be on its way.
+			_ = c.refresh()
+		case "subscriptions/listen":
+			// It never ends of itself, and would hold up a drain.
+			var stop context.CancelFunc
+			ctx, stop = during(ctx, c.welcome)
+			defer stop()
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// refresh makes the tools match the project. The SDK tells clients of any change.
+func (c *caller) refresh() error {
+	c.refreshing.Lock()
+	defer c.refreshing.Unlock()
+	callables, err := c.runner.List(c.welcome, c.credential)
+	if errors.Is(err, run.ErrUnauthenticated) {
+		c.dismiss()
+	}
+	if err != nil {
+		return err
+	}
+	offered := map[string]string{}
+	for _, callable := range callables {
+		source := string(messages.Marshal(&callable))
+		for _, each := range c.tools(callable, callables) {
+			if offered[each.Name] = source; c.offered[each.Name] != source {
+				c.server.AddTool(each.Tool, each.handler())
+			}
+		}
+	}
+	for name := range c.offered {
+		if offered[name] == "" {
+			c.server.RemoveTools(name)
+		}
+	}
+	c.offered = offered
+	return nil
+}
+
+// during returns a context that also ends when other does.
+func during(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	unlink := context.AfterFunc(other, cancel)
+	return ctx, func() { unlink(); cancel() }
+}
