@@ -52,7 +52,7 @@ func (c *compiler) sortDeclarations(d *conditions, within literal) {
 		case *ast.Comprehension:
 			for _, body := range bodies(decl) {
 				if c.scopes.depends(decl) {
-					d.bodies = append(d.bodies, literal{StructLit: body, value: within.value})
+					d.bodies = append(d.bodies, literal{body, within.part})
 				} else {
 					c.sortDeclarations(d, literal{StructLit: body})
 				}
@@ -61,22 +61,43 @@ func (c *compiler) sortDeclarations(d *conditions, within literal) {
 	}
 }
 
-// unconditional returns the declarations of a field that hold for all data,
-// and whether a condition may add others.
-func (d *conditions) unconditional(v cue.Value) (parts []cue.Value, loose bool) {
-	all := []cue.Value{v}
-	if _, single := v.Source().(*ast.Field); !single {
-		_, all = v.Expr()
+// unconditional returns what is said of a field for all data, and whether more was said.
+func (d *conditions) unconditional(field part) (parts []part, dropped bool) {
+	if !d.any() {
+		return []part{field}, false
 	}
-	for _, part := range all {
-		if d.always[part.Source()] {
-			parts = append(parts, part)
+	all := []cue.Value{field.value}
+	if _, single := field.value.Source().(*ast.Field); !single {
+		_, all = field.value.Expr()
+	}
+	for _, v := range all {
+		if d.always[v.Source()] {
+			parts = append(parts, part{v, field.origin})
+		} else if !isTop(v) {
+			dropped = true
 		}
 	}
-	selectors := v.Path().Selectors()
-	last := selectors[len(selectors)-1]
-	return parts, len(parts) < len(all) || last.LabelType() == cue.StringLabel && last.ConstraintType() != cue.PatternConstraint &&
-		slices.ContainsFunc(d.bodies, func(body literal) bool { return declares(body.StructLit, last.Unquoted()) })
+	return parts, dropped
+}
+
+// sorts says how a field is declared whatever the data: plainly, with ? or with !.
+func (d *conditions) sorts(field cue.Value, evaluated cue.SelectorType) (sorts []cue.SelectorType) {
+	if !d.any() {
+		return []cue.SelectorType{evaluated}
+	}
+	parts, _ := d.unconditional(part{value: field})
+	for _, each := range parts {
+		written := each.value.Source().(*ast.Field)
+		if _, pattern := written.Label.(*ast.ListLit); !pattern {
+			sorts = append(sorts, map[token.Token]cue.SelectorType{token.OPTION: cue.OptionalConstraint, token.NOT: cue.RequiredConstraint}[written.Constraint])
+		}
+	}
+	return sorts
+}
+
+// mayDeclare reports whether some condition has a field of that name.
+func (d *conditions) mayDeclare(name string) bool {
+	return slices.ContainsFunc(d.bodies, func(body literal) bool { return declares(body.StructLit, name) })
 }
 
 func declares(body *ast.StructLit, name string) bool {
@@ -95,20 +116,9 @@ func fieldName(field *ast.Field) string {
 	return name
 }
 
-// declaration reports whether any part names the field, and whether all that do have a "?".
-func declaration(parts []cue.Value) (declared, optional bool) {
-	optional = true
-	for _, part := range parts {
-		field := part.Source().(*ast.Field)
-		if _, pattern := field.Label.(*ast.ListLit); !pattern {
-			declared, optional = true, optional && field.Constraint == token.OPTION
-		}
-	}
-	return declared, optional
-}
-
 // addConditionalFields declares, as optional, each field that some condition adds.
-func (c *compiler) addConditionalFields(s *shape.Shape, d *conditions, closed bool) {
+func (b *recordBuilder) addConditionalFields() {
+	s, d := b.out, b.conditions
 	add := func(name string, of *shape.Shape) {
 		switch field := s.Field(name); {
 		case field == nil:
@@ -123,16 +133,16 @@ func (c *compiler) addConditionalFields(s *shape.Shape, d *conditions, closed bo
 			switch decl := decl.(type) {
 			case *ast.Comprehension:
 				for _, inner := range bodies(decl) {
-					d.bodies = append(d.bodies, literal{StructLit: inner, value: body.value})
+					d.bodies = append(d.bodies, literal{inner, body.part})
 				}
 			case *ast.Field:
 				if name := fieldName(decl); name == "" {
 					d.anyField = true
 				} else if _, bare := decl.Label.(*ast.Ident); !bare || !strings.ContainsAny(name[:1], "_#") {
-					add(name, described(c.apart(decl.Value, body, closed), comment(decl)))
+					add(name, described(b.apart(decl.Value, body), comment(decl)))
 				}
 			case *ast.EmbedDecl:
-				embedded := c.apart(decl.Expr, body, closed)
+				embedded := b.apart(decl.Expr, body)
 				for _, field := range embedded.Fields {
 					add(field.Name, field.Shape)
 				}
@@ -146,14 +156,14 @@ func (c *compiler) addConditionalFields(s *shape.Shape, d *conditions, closed bo
 
 // apart compiles an expression from the body of a condition, which CUE does not
 // evaluate without data, by building its text again where the record stands.
-func (c *compiler) apart(expr ast.Expr, body literal, closed bool) *shape.Shape {
+func (c *compiler) apart(expr ast.Expr, body literal) *shape.Shape {
 	text, err := format.Node(expr)
 	if err != nil || c.scopes.depends(expr) || !body.value.Exists() {
 		return opaque()
 	}
-	v := body.value.Context().CompileBytes(text, cue.Scope(body.value), cue.InferBuiltins(true))
-	if v.Validate() != nil {
+	v := body.value.Context().CompileBytes(append([]byte("_apart: "), text...), cue.Scope(body.value), cue.InferBuiltins(true))
+	if v = v.LookupPath(cue.MakePath(cue.Hid("_apart", "_"))); v.Validate() != nil {
 		return opaque()
 	}
-	return c.shape(v.Eval(), closed)
+	return c.compile(c.gather(part{v, body.origin}))
 }

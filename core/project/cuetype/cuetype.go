@@ -33,8 +33,8 @@ func Compile(v cue.Value) (*shape.Shape, error) {
 		format, args := first.Msg()
 		return nil, problemAt(append(errors.Positions(first), v.Pos())[0], format, args...)
 	}
-	c := compiler{scopes: scopes{}, named: map[reference]*definition{}, defs: map[string]*shape.Shape{}}
-	root := *c.shape(v, inDefinition(v.Path()))
+	c := compiler{position: v.Pos(), scopes: scopes{}, named: map[reference]*definition{}, defs: map[string]*shape.Shape{}}
+	root := *c.whole(v, inDefinition(v.Path()))
 	if root.Kind == shape.Ref {
 		root = *described(c.defs[root.Name], root.Description)
 	}
@@ -42,7 +42,7 @@ func Compile(v cue.Value) (*shape.Shape, error) {
 		root.Name = name
 	}
 	if budget := maxNodes; !fits(&root, &budget) {
-		c.fail(tooLarge(v))
+		c.tooLarge()
 	}
 	if c.problem != nil {
 		return nil, c.problem
@@ -60,8 +60,9 @@ func Compile(v cue.Value) (*shape.Shape, error) {
 }
 
 type compiler struct {
-	scopes scopes
-	named  map[reference]*definition
+	position token.Pos
+	scopes   scopes
+	named    map[reference]*definition
 	// defs are the definitions that turned out to be recursive.
 	defs map[string]*shape.Shape
 	// expanding holds the records being compiled since the last reference was followed.
@@ -86,9 +87,9 @@ func problemAt(position token.Pos, format string, args ...any) *run.Problem {
 	return problem
 }
 
-func tooLarge(v cue.Value) *run.Problem {
-	return problemAt(v.Pos(), "this type has more than %d parts or %d levels once its definitions are spelled out", maxNodes, shape.MaxDepth).
-		Hintf("leave the parts that need no checking as _")
+func (c *compiler) tooLarge() *shape.Shape {
+	return c.fail(problemAt(c.position, "this type has more than %d parts or %d levels once its definitions are spelled out", maxNodes, shape.MaxDepth).
+		Hintf("leave the parts that need no checking as _"))
 }
 
 func fits(s *shape.Shape, budget *int) bool {
@@ -108,15 +109,27 @@ func nothing() *shape.Shape { return &shape.Shape{Kind: shape.Union} }
 
 func isNothing(s *shape.Shape) bool { return s.Kind == shape.Union && len(s.Options) == 0 }
 
-// shape compiles v. closed says that v stands in a definition, which CUE
-// forgets for a part taken out of an expression.
-func (c *compiler) shape(v cue.Value, closed bool) *shape.Shape {
-	return c.compile(c.gather(closed, v))
+// whole compiles a type that stands by itself. closed says that it is in a definition.
+func (c *compiler) whole(v cue.Value, closed bool) *shape.Shape {
+	j := c.gather(part{v, c.step(nil, origin{via: v, definition: closed})})
+	if !closed && v.IsClosedRecursively() && !c.usesDefinition(j) {
+		// It is the field of a struct that was unified with a definition.
+		return c.whole(v, true)
+	}
+	return c.compile(j)
+}
+
+func (c *compiler) usesDefinition(j *conjunction) bool {
+	return slices.ContainsFunc(j.operands, func(o operand) bool {
+		return o.origin.inDefinition() || o.role == choice && slices.ContainsFunc(o.args, func(option cue.Value) bool {
+			return c.usesDefinition(c.gather(part{option, o.origin}))
+		})
+	})
 }
 
 func (c *compiler) compile(j *conjunction) *shape.Shape {
 	if c.nodes++; c.problem != nil || c.nodes > 5*maxNodes || c.depth > shape.MaxDepth {
-		return c.fail(tooLarge(j.parts[0]))
+		return c.tooLarge()
 	}
 	var s *shape.Shape
 	switch {
@@ -144,7 +157,7 @@ func (c *compiler) single(j *conjunction) *shape.Shape {
 	case len(records) > 0:
 		return c.record(j)
 	}
-	return c.constrain(c.list(j), j)
+	return c.list(j)
 }
 
 func partial(s *shape.Shape) *shape.Shape {
@@ -186,7 +199,7 @@ func (c *compiler) definition(ref reference) *shape.Shape {
 		c.named[ref] = def
 		outer := c.expanding
 		c.expanding = nil
-		compiled := *c.shape(ref.target, ref.closed)
+		compiled := *c.whole(ref.target, ref.closed)
 		c.expanding = outer
 		if ref.name != "" && compiled.Kind != shape.Ref {
 			compiled.Name = ref.name

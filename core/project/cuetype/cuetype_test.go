@@ -111,9 +111,9 @@ func TestTypesThatNeedCUEKeepWhatTheTreeCanSay(t *testing.T) {
 
 func TestFaultsInATypeHaveAPosition(t *testing.T) {
 	for source, want := range map[string]string{
-		`T: int & string`:     `ael.cue:1:4: conflicting values`,
-		`T: {a?: =~"(?=x)"}`:  `ael.cue:1:5: error parsing regexp`,
-		`#A: #A | int, T: #A`: `ael.cue:1:1: this type is one of its own alternatives`,
+		`T: int & string`:                    `ael.cue:1:4: conflicting values`,
+		`T: {a?: =~"(?=x)"}`:                 `ael.cue:1:5: error parsing regexp`,
+		`#A: #B | int, #B: #A | bool, T: #A`: `ael.cue:1:1: this type is one of its own alternatives`,
 	} {
 		if _, err := compile(t, source); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", source, err, want)

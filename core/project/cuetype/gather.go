@@ -8,10 +8,14 @@ import (
 	"cuelang.org/go/cue/ast"
 )
 
+// A part is one of the things that a project says about a value.
+type part struct {
+	value  cue.Value
+	origin *origin
+}
+
 // A conjunction is a type taken apart at each &, through references and embeddings.
 type conjunction struct {
-	// parts are what it was gathered from.
-	parts    []cue.Value
 	operands []operand
 	// literals are the struct literals that declare its fields.
 	literals []literal
@@ -19,29 +23,19 @@ type conjunction struct {
 	dependent []operand
 	// loose is set when a condition on the data may add to it.
 	loose bool
-	// rejoin is set when the parts say more than the operands, which are one option of theirs.
-	rejoin   bool
-	followed []reference
+	// followed are the targets of the references met, outside embeddings.
+	followed []cue.Value
 	// only is set when the whole type is one reference.
 	only        *reference
 	description string
 }
 
 type operand struct {
-	value  cue.Value
+	part
 	source ast.Node
 	role   role
 	op     cue.Op
 	args   []cue.Value
-	setting
-}
-
-// A setting is what CUE forgets about a part once it is taken out of its expression.
-type setting struct {
-	// closed is set inside a definition.
-	closed bool
-	// host is the outermost struct literal that embeds the part, if any does.
-	host *ast.StructLit
 }
 
 type role int
@@ -56,12 +50,10 @@ const (
 
 type literal struct {
 	*ast.StructLit
-	value cue.Value
+	part
 }
 
-func (j *conjunction) partial() bool {
-	return j.loose || len(j.dependent) > 0
-}
+func (j *conjunction) partial() bool { return j.loose || len(j.dependent) > 0 }
 
 func (j *conjunction) with(role role) (found []operand) {
 	for _, operand := range j.operands {
@@ -75,58 +67,33 @@ func (j *conjunction) with(role role) (found []operand) {
 func (j *conjunction) kind() cue.Kind {
 	kind := cue.TopKind
 	for _, operand := range j.operands {
-		switch operand.role {
-		case record:
-			kind &= cue.StructKind
-		case list:
-			kind &= cue.ListKind
-		default:
-			kind &= operand.kind()
-		}
+		kind &= operand.kind()
 	}
 	return kind
 }
 
-// kind is every kind for an operand that CUE cannot evaluate yet.
 func (o operand) kind() cue.Kind {
 	kind := o.value.IncompleteKind()
 	switch {
+	case o.role == record:
+		return cue.StructKind
+	case o.role == list:
+		return cue.ListKind
 	case kind == cue.BottomKind && o.value.Validate() == nil:
+		// CUE cannot evaluate it yet.
 		return cue.TopKind
-	case kind&cue.NumberKind != 0 && o.value.IsConcrete():
+	case o.value.Kind()&cue.NumberKind != 0:
 		// JSON has one kind of number, so 2.0 fits int.
 		return cue.NumberKind
 	}
 	return kind
 }
 
-// value evaluates the part of the type that does not depend on the data.
-func (j *conjunction) value() cue.Value {
-	if (j.rejoin || len(j.dependent) > 0) && len(j.operands) > 0 {
-		return unify(j.operands)
-	}
-	whole := j.parts[0]
-	for _, part := range j.parts[1:] {
-		whole = whole.Unify(part)
-	}
-	return whole
-}
-
-// unify joins operands again. Those embedded in one struct do not close it to each other.
-func unify(operands []operand) (whole cue.Value) {
-	hosts := map[*ast.StructLit]cue.Value{}
-	for _, o := range operands {
-		if o.host != nil && o.role == record {
-			hosts[o.host] = hosts[o.host].UnifyAccept(o.value, o.value.Context().CompileString("{...}"))
-		}
-	}
-	for _, o := range operands {
-		if o.host == nil || o.role != record {
-			whole = whole.Unify(o.value)
-		} else {
-			whole = whole.Unify(hosts[o.host])
-			delete(hosts, o.host)
-		}
+// unify evaluates operands together, without regard to closedness.
+func unify(operands []operand) cue.Value {
+	whole := operands[0].value
+	for _, o := range operands[1:] {
+		whole = whole.UnifyAccept(o.value, o.value.Context().CompileString("{...}"))
 	}
 	return whole
 }
@@ -134,69 +101,64 @@ func unify(operands []operand) (whole cue.Value) {
 type gatherer struct {
 	*compiler
 	*conjunction
-	// direct counts what was met before any reference was followed.
-	direct, nested int
+	// nested counts the references being followed, and direct what was met outside them.
+	nested, direct int
 }
 
-func (c *compiler) gather(closed bool, parts ...cue.Value) *conjunction {
-	g := gatherer{compiler: c, conjunction: &conjunction{parts: parts}}
-	for _, part := range parts {
-		g.add(part, setting{closed: closed})
+func (c *compiler) gather(parts ...part) *conjunction {
+	g := gatherer{compiler: c, conjunction: &conjunction{}}
+	for _, each := range parts {
+		g.add(each)
 	}
-	if g.direct == 1 && len(g.followed) > 0 {
-		g.only = &g.followed[0]
+	if g.direct != 1 {
+		g.only = nil
 	}
 	return g.conjunction
 }
 
-func (g *gatherer) add(v cue.Value, where setting) {
-	source := expression(v.Source())
-	if ident, ok := source.(*ast.Ident); ok && ident.Name == "_" {
+func (g *gatherer) add(p part) {
+	op, args := p.value.Expr()
+	o := operand{part: p, source: expression(p.value.Source()), op: op, args: args}
+	if ident, ok := o.source.(*ast.Ident); ok && ident.Name == "_" || o.source == nil && op == cue.NoOp && isTop(p.value) {
 		return
 	}
-	if field, ok := v.Source().(*ast.Field); ok && g.description == "" && g.nested == 0 {
+	if field, ok := p.value.Source().(*ast.Field); ok && g.description == "" && g.nested == 0 {
 		g.description = comment(field)
 	}
-	op, args := v.Expr()
-	if written, ok := source.(*ast.StructLit); ok {
+	written, isStruct := o.source.(*ast.StructLit)
+	if isStruct {
 		g.scopes.enter(written)
-		g.literals = append(g.literals, literal{written, v})
-		if op != cue.NoOp && where.host == nil {
-			where.host = written
-		}
+		g.literals = append(g.literals, literal{written, p})
 	}
-	each := operand{value: v, source: source, op: op, args: args, setting: where}
 	switch {
 	case op == cue.AndOp:
+		fork := g.step(p.origin, origin{embeds: isStruct && len(written.Elts) > 1})
 		for _, arg := range args {
-			g.add(arg, where)
+			g.add(part{arg, g.step(fork, origin{})})
 		}
-	case op == cue.OrOp, op == cue.NoOp && len(args) == 1 && args[0] != v:
+	case op == cue.OrOp, op == cue.NoOp && len(args) == 1 && args[0] != p.value:
 		// The second is *1 | int, whose default is not reported as an option.
-		each.role = choice
-		g.keep(&g.operands, each)
+		o.role = choice
+		g.keep(&g.operands, o)
 	case op == cue.CallOp && fmt.Sprint(args[0]) == "close":
-		g.addClose(each)
-	case g.scopes.operandDepends(source):
-		g.keep(&g.dependent, each)
-	case !g.follow(each):
-		g.addEvaluated(each)
+		g.count()
+		g.add(part{args[1], g.step(p.origin, origin{closeCall: true})})
+	case g.scopes.operandDepends(o.source):
+		g.keep(&g.dependent, o)
+	case !g.follow(o):
+		g.addEvaluated(o)
 	}
 }
 
-// addClose takes close(x) as one record, whose declarations are those of x.
-func (g *gatherer) addClose(o operand) {
-	inner := g.gather(o.closed, o.args[1])
-	g.literals = append(g.literals, inner.literals...)
-	g.loose = g.loose || inner.partial() || len(inner.with(record)) < len(inner.operands)
-	o.role = record
-	g.keep(&g.operands, o)
-}
-
-func (g *gatherer) keep(into *[]operand, each operand) {
-	if *into = append(*into, each); g.nested == 0 {
+func (g *gatherer) count() {
+	if g.nested == 0 {
 		g.direct++
 	}
+}
+
+func (g *gatherer) keep(into *[]operand, o operand) {
+	*into = append(*into, o)
+	g.count()
 }
 
 // follow gathers what a reference leads to, and reports whether it is one.
@@ -207,20 +169,26 @@ func (g *gatherer) follow(o operand) bool {
 		// A struct that only embeds a reference is reported as that reference.
 		name, _ := o.args[1].String()
 		path = cue.ParsePath(name)
-		target = o.args[0].LookupPath(path)
+		target = cue.Dereference(o.args[0]).LookupPath(path)
 	}
 	if target == o.value || !target.Exists() {
 		return false
 	}
-	ref := reference{target: target, name: definitionName(path), closed: o.closed || inDefinition(path)}
-	if slices.Contains(g.followed, ref) {
+	next := g.step(o.origin, origin{via: target, definition: inDefinition(path)})
+	if slices.ContainsFunc(o.origin.chain(), func(step *origin) bool { return step.via == target && step.depth == g.depth }) {
 		return true
 	}
-	if g.followed = append(g.followed, ref); g.nested == 0 {
-		g.direct++
+	if !next.embedded() && next.definition {
+		if slices.Contains(g.followed, target) {
+			return true
+		}
+		g.followed = append(g.followed, target)
+	}
+	if g.count(); g.nested == 0 {
+		g.only = &reference{target: target, name: definitionName(path), closed: next.inDefinition()}
 	}
 	g.nested++
-	g.add(target, setting{closed: ref.closed, host: o.host})
+	g.add(part{target, next})
 	g.nested--
 	return true
 }
@@ -228,18 +196,17 @@ func (g *gatherer) follow(o operand) bool {
 func (g *gatherer) addEvaluated(o operand) {
 	_, isStruct := o.source.(*ast.StructLit)
 	_, isList := o.source.(*ast.ListLit)
-	kind := o.value.IncompleteKind()
 	switch {
 	case isList, o.value.Kind() == cue.ListKind:
 		o.role = list
-	case o.value.Kind() == cue.StructKind, o.op == cue.NoOp && kind == cue.BottomKind && (isStruct || o.source == nil):
+	case o.value.Kind() == cue.StructKind, o.op == cue.NoOp && o.value.IncompleteKind() == cue.BottomKind && (isStruct || o.source == nil):
 		o.role = record
 	case isStruct:
 		// The struct only embeds a scalar, as in {int, _unit: "cm"}.
 		o.value = o.value.Eval()
 		if o.op, o.args = o.value.Expr(); o.op == cue.AndOp {
 			for _, arg := range o.args {
-				g.add(arg, o.setting)
+				g.add(part{arg, o.origin})
 			}
 			return
 		}

@@ -22,7 +22,7 @@ func (c *compiler) plain(j *conjunction) *shape.Shape {
 	for _, o := range j.dependent {
 		kind &= dependentKind(o)
 	}
-	if kind == cue.TopKind && !slices.ContainsFunc(j.operands, func(o operand) bool { return o.op != cue.NoOp || o.value.Err() != nil }) {
+	if kind == cue.TopKind && len(j.operands) == 0 {
 		return &shape.Shape{Kind: shape.Any}
 	}
 	anything := &shape.Shape{Kind: shape.Any}
@@ -87,6 +87,9 @@ func (c *compiler) constrain(s *shape.Shape, j *conjunction) *shape.Shape {
 	}
 	return s
 }
+
+// isTop tells _ from a validator that takes every kind.
+func isTop(v cue.Value) bool { return v.IncompleteKind() == cue.TopKind && fmt.Sprint(v) == "_" }
 
 // isKind reports whether v is no more than a kind, such as int.
 func isKind(v cue.Value) bool {

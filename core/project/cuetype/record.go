@@ -9,12 +9,19 @@ import (
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
-// unlikelyName is asked about to learn whether a record takes any field at all.
-const unlikelyName = "\x00\U0010FFFF"
+// A recordBuilder merges the struct operands of one conjunction.
+type recordBuilder struct {
+	*compiler
+	*conditions
+	closure closure
+	// views are where the types of fields are read from.
+	views []operand
+	out   *shape.Shape
+}
 
 func (c *compiler) record(j *conjunction) *shape.Shape {
 	// A type that extends itself, as in #A: {next?: #A & {x: 1}}, never repeats
-	// a reference, but it does repeat its literals.
+	// a lone reference, but it does repeat its literals.
 	var key string
 	for _, literal := range j.literals {
 		key += fmt.Sprintf("%p", literal.StructLit)
@@ -25,84 +32,138 @@ func (c *compiler) record(j *conjunction) *shape.Shape {
 	c.expanding = append(c.expanding, key)
 	defer func() { c.expanding = c.expanding[:len(c.expanding)-1] }()
 
-	v := j.value()
-	fields, err := v.Fields(cue.Optional(true), cue.Patterns(true))
-	if err != nil {
-		return opaque()
+	records := j.with(record)
+	b := recordBuilder{compiler: c, conditions: c.conditionsOf(j), closure: c.closureOf(records), views: records}
+	b.out = &shape.Shape{Kind: shape.Record, Partial: b.live}
+	if hasParameters(records) {
+		b.views = []operand{{part: part{unify(records), records[0].origin}}}
 	}
-	// A literal that is not closed may have fields of its own, which are open.
-	closed := j.closed()
-	conditions := c.conditionsOf(j)
-	s := &shape.Shape{Kind: shape.Record, Partial: conditions.live}
-	var patterns []pattern
-	for fields.Next() {
-		if selector := fields.Selector(); selector.ConstraintType() == cue.PatternConstraint {
-			patterns = append(patterns, pattern{selector.Pattern(), fields.Value()})
-		} else if field, ok := c.field(selector, fields.Value(), closed, conditions); ok {
-			allowed := v.Allows(cue.Str(field.Name))
-			if !field.Optional && (!allowed || isNothing(field.Shape)) {
-				return nothing()
-			}
-			if allowed {
-				s.Fields = append(s.Fields, field)
-			}
-		}
+	if j.partial() || b.any() {
+		// What the data adds may be what a definition declares, so CUE judges closedness.
+		b.anyField = b.anyField || j.partial()
+		b.closure = nil
 	}
-	c.addPatterns(s, patterns, closed, conditions)
-	c.addConditionalFields(s, conditions, closed)
-
-	allowsAny := v.Allows(cue.Str(unlikelyName))
+	if !b.addFields() {
+		return nothing()
+	}
+	b.addPatterns()
+	b.addConditionalFields()
 	switch {
-	case s.Rest != nil:
-	case j.partial() || conditions.anyField, allowsAny && v.LookupPath(cue.MakePath(cue.AnyString)).Exists():
-		s.Rest = &shape.Shape{Kind: shape.Any}
+	case b.out.Rest != nil:
+	case b.anyField, slices.ContainsFunc(records, takesAnyField) && b.closure.allows(takesAnyField):
+		b.out.Rest = &shape.Shape{Kind: shape.Any}
 	default:
-		s.Open = allowsAny && !slices.ContainsFunc(j.operands, func(o operand) bool { return o.role == record && (o.closed || o.op == cue.CallOp) })
+		b.out.Open = len(b.closure) == 0
 	}
-	return c.constrain(s, j)
+	return c.constrain(b.out, j)
 }
 
-// closed reports whether all of a record or list is written inside definitions.
-func (j *conjunction) closed() bool {
-	return !slices.ContainsFunc(j.operands, func(o operand) bool { return o.role != constraint && !o.closed })
-}
+// takesAnyField is true of a struct with "..." or [string]: T.
+func takesAnyField(o operand) bool { return o.value.LookupPath(cue.MakePath(cue.AnyString)).Exists() }
 
-func (c *compiler) field(selector cue.Selector, v cue.Value, closed bool, conditions *conditions) (shape.Field, bool) {
-	field := shape.Field{Name: selector.Unquoted(), Optional: selector.ConstraintType() == cue.OptionalConstraint}
-	parts, loose := []cue.Value{v}, false
-	if conditions.any() {
-		var declared bool
-		parts, loose = conditions.unconditional(v)
-		if declared, field.Optional = declaration(parts); !declared {
-			return field, false
+// hasParameters reports whether one operand sets a hidden field or definition
+// of another, as in #Page & {#Item: int}.
+func hasParameters(records []operand) bool {
+	seen := map[string]bool{}
+	for _, o := range records {
+		for fields, err := o.value.Fields(cue.All()); err == nil && fields.Next(); {
+			if selector := fields.Selector(); selector.LabelType() != cue.StringLabel {
+				if seen[selector.String()] {
+					return true
+				}
+				seen[selector.String()] = true
+			}
 		}
 	}
-	j := c.gather(closed, parts...)
-	if j.loose = loose; loose {
-		j.only = nil
-	}
-	field.Shape = c.compile(j)
-	if selector.ConstraintType() != cue.RequiredConstraint && !field.Optional {
-		c.setDefault(&field, j)
-	}
-	return field, true
+	return false
 }
 
-func (c *compiler) setDefault(field *shape.Field, j *conjunction) {
-	choices := j.with(choice)
-	if len(choices) == 0 {
-		return
+// A declaration is all that the operands say of one name.
+type declaration struct {
+	name  string
+	parts []part
+	// loose is set when a condition may say more.
+	loose bool
+	// named is false if only conditions and patterns speak of it.
+	named, regular, required bool
+}
+
+// addFields returns false if a field that must be there cannot be.
+func (b *recordBuilder) addFields() bool {
+	for _, d := range b.declarations() {
+		if !d.named {
+			continue
+		}
+		j := b.gather(d.parts...)
+		if j.loose = d.loose; d.loose {
+			j.only = nil
+		}
+		field := shape.Field{Name: d.name, Shape: b.compile(j), Optional: !d.regular && !d.required}
+		allowed := b.closure.allows(func(o operand) bool { return lookUp(o.value, d.name).Exists() })
+		if !field.Optional && (!allowed || isNothing(field.Shape)) {
+			return false
+		}
+		if d.regular {
+			b.setDefault(&field, j)
+		}
+		if allowed {
+			b.out.Fields = append(b.out.Fields, field)
+		}
 	}
-	if slices.ContainsFunc(choices, func(o operand) bool { return c.scopes.defaultDepends(o.source) }) {
+	return true
+}
+
+// lookUp finds a field of any sort, or what the record's patterns say of the name.
+func lookUp(record cue.Value, name string) cue.Value {
+	return record.LookupPath(cue.MakePath(cue.Str(name).Optional()))
+}
+
+func (b *recordBuilder) declarations() (all []*declaration) {
+	byName := map[string]*declaration{}
+	for _, view := range b.views {
+		for fields, err := view.value.Fields(cue.Optional(true), cue.Patterns(true)); err == nil && fields.Next(); {
+			sort := fields.Selector().ConstraintType()
+			if sort == cue.PatternConstraint {
+				continue
+			}
+			name := fields.Selector().Unquoted()
+			if byName[name] == nil {
+				byName[name] = &declaration{name: name}
+				all = append(all, byName[name])
+			}
+			for _, sort := range b.sorts(fields.Value(), sort) {
+				d := byName[name]
+				d.named, d.regular, d.required = true, d.regular || sort == 0, d.required || sort == cue.RequiredConstraint
+			}
+		}
+	}
+	for _, d := range all {
+		d.loose = b.mayDeclare(d.name)
+		for _, view := range b.views {
+			if v := lookUp(view.value, d.name); v.Exists() {
+				parts, dropped := b.unconditional(part{v, view.origin})
+				d.parts, d.loose = append(d.parts, parts...), d.loose || dropped
+			}
+		}
+	}
+	return all
+}
+
+func (b *recordBuilder) setDefault(field *shape.Field, j *conjunction) {
+	choices := j.with(choice)
+	if slices.ContainsFunc(choices, func(o operand) bool { return b.scopes.defaultDepends(o.source) }) {
 		// CUE fills it in.
 		field.Optional = true
 		return
 	}
-	v := j.value()
-	preferred, ok := v.Default()
-	if !ok && !v.IsConcrete() || !slices.ContainsFunc(choices, hasDefault) {
+	if !slices.ContainsFunc(choices, hasDefault) {
 		return
 	}
+	whole := choices[0].value
+	for _, o := range j.operands {
+		whole = whole.Unify(o.value)
+	}
+	preferred, _ := whole.Default()
 	if value, ok := asJSON(preferred); ok && j.partial() {
 		field.Optional = true
 	} else if ok {
@@ -115,55 +176,64 @@ func hasDefault(o operand) bool {
 	return ok && o.value.Kind() == cue.BottomKind || starred(o.source)
 }
 
-// A pattern is CUE's [key]: value.
-type pattern struct{ key, value cue.Value }
-
-func (c *compiler) addPatterns(s *shape.Shape, patterns []pattern, closed bool, conditions *conditions) {
-	var everywhere []cue.Value
-	var some []shape.PatternField
-	var values [][]cue.Value
-	for _, each := range patterns {
-		parts := []cue.Value{each.value}
-		if conditions.any() {
-			if parts, _ = conditions.unconditional(each.value); parts == nil {
-				continue
-			}
-		}
-		switch key := c.shape(each.key, false); {
+// addPatterns reads each [key]: value. The key string gives the record's Rest.
+func (b *recordBuilder) addPatterns() {
+	var everywhere []part
+	var keys []*shape.Shape
+	byKey := map[string][]part{}
+	b.eachPattern(b.views, func(key *shape.Shape, value part) {
+		parts, _ := b.unconditional(value)
+		switch text := key.String(); {
+		case parts == nil:
 		case key.NeedsCUE():
-			s.Partial, conditions.anyField = true, true
-		case key.Kind == shape.Any, key.String() == "string":
+			b.out.Partial, b.anyField = true, true
+		case takesAnyName(key):
 			everywhere = append(everywhere, parts...)
 		default:
-			some, values = append(some, shape.PatternField{Key: key}), append(values, parts)
+			if byKey[text] == nil {
+				keys = append(keys, key)
+			}
+			byKey[text] = append(byKey[text], parts...)
+		}
+	})
+	for _, key := range keys {
+		if b.allowsPattern(key) {
+			b.out.PatternFields = append(b.out.PatternFields, shape.PatternField{
+				Key: key, Shape: b.compile(b.gather(slices.Concat(byKey[key.String()], everywhere)...)),
+			})
 		}
 	}
-	for i := range some {
-		some[i].Shape = c.compile(c.gather(closed, slices.Concat(values[i], everywhere)...))
-	}
-	if s.PatternFields = some; everywhere != nil {
-		s.Rest = c.compile(c.gather(closed, everywhere...))
+	if everywhere != nil && b.closure.allows(takesAnyField) {
+		b.out.Rest = b.compile(b.gather(everywhere...))
 	}
 }
 
-func (c *compiler) list(j *conjunction) *shape.Shape {
-	v := j.value()
-	if v.Kind() != cue.ListKind || len(j.with(constraint)) > 0 {
-		// A list that is still too short for its validator counts as an error.
-		v = unify(j.with(list))
+func takesAnyName(key *shape.Shape) bool { return key.Kind == shape.Any || key.String() == "string" }
+
+func (b *recordBuilder) eachPattern(records []operand, visit func(key *shape.Shape, value part)) {
+	for _, o := range records {
+		for fields, err := o.value.Fields(cue.Patterns(true)); err == nil && fields.Next(); {
+			if selector := fields.Selector(); selector.ConstraintType() == cue.PatternConstraint {
+				visit(b.compile(b.gather(part{value: selector.Pattern()})), part{fields.Value(), o.origin})
+			}
+		}
 	}
-	elements, err := v.List()
-	if err != nil {
-		return &shape.Shape{Kind: shape.List, Items: &shape.Shape{Kind: shape.Any}, Partial: true}
+}
+
+// allowsPattern reports whether the definitions around a record allow names that fit key.
+func (b *recordBuilder) allowsPattern(key *shape.Shape) bool {
+	declares := func(wanted func(*shape.Shape) bool) func(operand) bool {
+		return func(o operand) bool {
+			found := takesAnyField(o)
+			b.eachPattern([]operand{o}, func(other *shape.Shape, _ part) { found = found || wanted(other) })
+			return found
+		}
 	}
-	s := &shape.Shape{Kind: shape.List}
-	for elements.Next() {
-		s.Prefix = append(s.Prefix, c.shape(elements.Value(), j.closed()))
+	if b.closure.allows(declares(func(other *shape.Shape) bool { return other.String() == key.String() })) {
+		return true
 	}
-	if items := v.LookupPath(cue.MakePath(cue.AnyIndex)); items.Exists() {
-		s.Items = c.shape(items, j.closed())
-	} else {
-		s.Items, s.MaxLength = &shape.Shape{Kind: shape.Any}, new(len(s.Prefix))
-	}
-	return s
+	// Where two patterns overlap, only CUE can tell.
+	overlap := b.closure.allows(declares(func(*shape.Shape) bool { return true }))
+	b.out.Partial = b.out.Partial || overlap
+	return overlap
 }

@@ -14,20 +14,16 @@ import (
 func (c *compiler) choose(j *conjunction) *shape.Shape {
 	at := slices.IndexFunc(j.operands, func(o operand) bool { return o.role == choice })
 	chosen := j.operands[at]
-	where := chosen.setting
-	where.closed = where.closed || chosen.value.IsClosedRecursively()
 	var options []*shape.Shape
 	for _, option := range chosen.args {
-		if len(j.operands) == 1 && len(j.dependent) == 0 && !j.loose {
-			options = append(options, c.shape(option, where.closed))
-			continue
-		}
-		g := gatherer{compiler: c, nested: 1, conjunction: &conjunction{
-			parts: j.parts, rejoin: true, loose: j.loose,
-			operands: slices.Delete(slices.Clone(j.operands), at, at+1),
+		g := gatherer{compiler: c, conjunction: &conjunction{
+			operands: slices.Delete(slices.Clone(j.operands), at, at+1), loose: j.loose,
 			literals: slices.Clone(j.literals), dependent: slices.Clone(j.dependent), followed: slices.Clone(j.followed),
 		}}
-		g.add(option, where)
+		others := len(g.operands) > 0 || j.partial() || c.closedByCall(chosen.origin)
+		if g.add(part{option, chosen.origin}); others || g.direct != 1 {
+			g.only = nil
+		}
 		options = append(options, c.compile(g.conjunction))
 	}
 	if c.scopes.defaultDepends(chosen.source) {
