@@ -43,7 +43,7 @@ func Check(declared cue.Value, s *shape.Shape, value jsontext.Value, input bool)
 	if unified.Validate() != nil {
 		return nil, conflict("", unified)
 	}
-	whole, mismatch := comparison{input}.value("", unified, s, value)
+	whole, mismatch := comparison{input: input}.value("", unified, s, value)
 	if mismatch != nil {
 		return nil, mismatch
 	}
@@ -53,13 +53,18 @@ func Check(declared cue.Value, s *shape.Shape, value jsontext.Value, input bool)
 	return whole, nil
 }
 
-type comparison struct{ input bool }
+type comparison struct {
+	input bool
+	// guessed is set inside a union, where CUE may take another option than the tree did.
+	guessed bool
+}
 
 // value returns what was given, with defaults filled in.
 func (c comparison) value(path string, unified cue.Value, s *shape.Shape, given jsontext.Value) (jsontext.Value, *shape.Mismatch) {
 	if given[0] != '{' && given[0] != '[' {
 		return given, unfinished(path, unified)
 	}
+	c.guessed = c.guessed || s.NonNull().Kind == shape.Union
 	s = optionFor(s, given)
 	var first *shape.Mismatch
 	// CUE cannot choose between options that differ only in what is missing.
@@ -131,7 +136,7 @@ func (c comparison) record(path string, unified cue.Value, s *shape.Shape, given
 		if _, ok := values[name]; ok {
 			values[name] = fields.Value()
 		} else if !fields.IsOptional() {
-			preferred, ok := defaultOf(fields, s)
+			preferred, ok := c.defaultOf(fields, s)
 			if !ok {
 				return nil, shape.Mismatchf(shape.Join(path, name), "required field is missing").
 					Hintf("add %q: %v", name, fields.Value())
@@ -159,7 +164,7 @@ func undeclared(record cue.Value, s *shape.Shape, field cue.Value) bool {
 }
 
 // defaultOf returns the default of a field that was not given, if it has one.
-func defaultOf(field *cue.Iterator, s *shape.Shape) (jsontext.Value, bool) {
+func (c comparison) defaultOf(field *cue.Iterator, s *shape.Shape) (jsontext.Value, bool) {
 	v := field.Value()
 	preferred, chosen := v.Default()
 	text, err := preferred.MarshalJSON()
@@ -167,7 +172,7 @@ func defaultOf(field *cue.Iterator, s *shape.Shape) (jsontext.Value, bool) {
 	if err != nil || value.Compact() != nil || field.Selector().ConstraintType() == cue.RequiredConstraint {
 		return nil, false
 	}
-	if declared := s.Field(field.Selector().Unquoted()); declared != nil && !declared.Conditional {
+	if declared := s.Field(field.Selector().Unquoted()); declared != nil && !declared.Conditional && !c.guessed {
 		// The tree let it be left out, so it has a default.
 		return value, true
 	}

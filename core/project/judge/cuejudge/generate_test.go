@@ -80,7 +80,7 @@ func (g *generator) record(depth int) generated {
 			decls = append(decls, name+"?: "+of.text)
 			add(name, of, 6)
 		case 4:
-			decls = append(decls, name+": "+g.pick("*1 | int", `*"a" | "b"`, "*null | string", "*[] | [...int]"))
+			decls = append(decls, name+": "+g.pick("*1 | int", `*"a" | "b"`, "*null | string", "*[1] | [...int]"))
 			add(name, g.scalar(depth), 7)
 		}
 	}
