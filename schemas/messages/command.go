@@ -12,13 +12,12 @@ import (
 type command struct {
 	Ref jsontext.Value `json:"ref"`
 
-	Call           string         `json:"call"`
-	Input          jsontext.Value `json:"input"`
-	Limits         run.Limits     `json:"limits"`
-	Events         *bool          `json:"events"`
-	Window         *run.Window    `json:"window"`
-	IdempotencyKey string         `json:"idempotency_key"`
-	Traceparent    string         `json:"traceparent"`
+	Call        string         `json:"call"`
+	Input       jsontext.Value `json:"input"`
+	Limits      run.Limits     `json:"limits"`
+	Events      *bool          `json:"events"`
+	Window      *run.Window    `json:"window"`
+	Traceparent string         `json:"traceparent"`
 
 	List bool `json:"list"`
 

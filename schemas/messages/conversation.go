@@ -155,7 +155,7 @@ func (c *Conversation) run(ctx context.Context, command *command, live run.Live)
 	}
 	envelope, err := c.Runner.Run(ctx, &run.Request{
 		Caller: c.Caller, Call: command.Call, Input: command.Input, Limits: command.Limits,
-		IdempotencyKey: command.IdempotencyKey, Traceparent: command.Traceparent, Window: command.Window,
+		Traceparent: command.Traceparent, Window: command.Window,
 	}, live)
 	envelope, refusal := Settle(command.Call, envelope, err)
 	if refusal != nil {

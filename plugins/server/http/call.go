@@ -23,7 +23,11 @@ func (a *api) call(w http.ResponseWriter, r *request) error {
 		return stream(w, asked.Call, func(live run.Live) (*run.Envelope, error) { return a.runner.Run(r.Context(), asked, live) })
 	}
 	envelope, err := a.runner.Run(r.Context(), asked, run.Live{})
-	envelope, refusal := messages.Settle(asked.Call, envelope, err)
+	return answer(w, asked.Call, envelope, err)
+}
+
+func answer(w http.ResponseWriter, call string, envelope *run.Envelope, err error) error {
+	envelope, refusal := messages.Settle(call, envelope, err)
 	if refusal != nil {
 		return refusal
 	}

@@ -20,35 +20,31 @@ const (
 
 // startRun answers 202 as soon as the core has taken a run.
 func (a *api) startRun(w http.ResponseWriter, r *request, asked *run.Request) error {
-	id, err := run.Start(r.Context(), a.host.Runner, asked)
-	if err != nil {
-		envelope, refusal := messages.Settle(asked.Call, nil, err)
-		if refusal != nil {
-			return refusal
+	ctx, leave := context.WithCancel(r.Context())
+	defer leave()
+	id := ""
+	asked.Detach = true
+	envelope, err := a.host.Runner.Run(ctx, asked, run.Live{Events: func(event run.Event) {
+		if event.Kind == run.EventAccepted {
+			id = string(event.Data)
+			leave()
 		}
-		writeEnvelope(w, statusOf(envelope), envelope)
-		return nil
+	}})
+	if id == "" {
+		// It was turned away, so there is no run to ask about later.
+		return answer(w, asked.Call, envelope, err)
 	}
 	go a.runner.countLater(a.serving, r, id)
-	record, err := a.runner.Get(r.Context(), r.caller, id)
-	if err != nil {
-		record = &run.Record{ID: id, Call: asked.Call}
-	}
-	if envelope := record.Envelope; envelope != nil && !envelope.Started && envelope.Outcome != run.OK {
-		writeEnvelope(w, statusOf(envelope), envelope)
-		return nil
-	}
 	w.Header().Set("Preference-Applied", "respond-async")
-	writeRunning(w, record)
+	writeRunning(w, id, asked.Call)
 	return nil
 }
 
-func writeRunning(w http.ResponseWriter, record *run.Record) {
-	w.Header().Set("Location", "/v1/runs/"+record.ID)
-	w.Header().Set(runIDHeader, record.ID)
-	running := *record
-	running.Outcome, running.ElapsedMS, running.Envelope = "", nil, nil
-	web.WriteJSON(w, http.StatusAccepted, messages.Marshal(&running))
+func writeRunning(w http.ResponseWriter, id, call string) {
+	url := "/v1/runs/" + id
+	w.Header().Set("Location", url)
+	w.Header().Set(runIDHeader, id)
+	web.WriteJSON(w, http.StatusAccepted, messages.Marshal(map[string]string{"id": id, "call": call, "url": url}))
 }
 
 func (a *api) getRun(w http.ResponseWriter, r *request) error {
@@ -75,7 +71,10 @@ func (a *api) writeRun(w http.ResponseWriter, r *request, wait time.Duration) er
 	if wait > 0 {
 		ctx, giveUp := context.WithTimeout(r.Context(), wait)
 		defer giveUp()
-		_, _ = a.runner.Attach(ctx, r.caller, r.PathValue("id"), run.Live{}) // The record says the rest.
+		if envelope, err := a.runner.Attach(ctx, r.caller, r.PathValue("id"), run.Live{}); err == nil {
+			writeEnvelope(w, http.StatusOK, envelope)
+			return nil
+		}
 	}
 	record, err := a.runner.Get(r.Context(), r.caller, r.PathValue("id"))
 	switch {
@@ -86,7 +85,7 @@ func (a *api) writeRun(w http.ResponseWriter, r *request, wait time.Duration) er
 	case record.Outcome != "":
 		web.WriteJSON(w, http.StatusOK, messages.Marshal(record))
 	default:
-		writeRunning(w, record)
+		writeRunning(w, record.ID, record.Call)
 	}
 	return nil
 }
