@@ -1,4 +1,5 @@
 # build/ is laid out like an installation, so build/bin/ael runs as it is.
+BUILD = build
 PREFIX ?= /usr/local
 GO ?= go
 GO_BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags='-s -w'
@@ -7,20 +8,36 @@ GO_BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags='-s -w'
 PACKS ?= $(patsubst plugins/%/pack.json,%,$(wildcard plugins/*/*/pack.json))
 HELPERS = $(wildcard core/cmd/ael-*)
 
-.PHONY: build core packs install generate clean bench test demo
+.PHONY: build core packs install generate clean bench test demo dist
 
-build: core packs
+build: core packs $(BUILD)/share/ael/sdk/go.mod
 
 core:
-	$(GO_BUILD) -o build/bin/ ./core/cmd/ael $(addprefix ./,$(wildcard registry/cmd/*))
-	$(if $(HELPERS),$(GO_BUILD) -o build/libexec/ael/ $(addprefix ./,$(HELPERS)))
+	$(GO_BUILD) -o $(BUILD)/bin/ ./core/cmd/ael $(addprefix ./,$(wildcard registry/cmd/*))
+	$(if $(HELPERS),$(GO_BUILD) -o $(BUILD)/libexec/ael/ $(addprefix ./,$(HELPERS)))
 
 # Without SIGNING_KEY, the packs are signed with a new key that is then forgotten.
 packs:
-	$(if $(PACKS),$(GO_BUILD) -o build/packs/ $(addprefix ./plugins/,$(PACKS)))
-	$(if $(wildcard tools/bundle),$(GO_BUILD) -o build/tools/ ./tools/bundle)
-	$(if $(wildcard tools/bundle),build/tools/bundle -out build/share/ael $(if $(SIGNING_KEY),-key $(SIGNING_KEY)) \
-		$(foreach pack,$(PACKS),plugins/$(pack)=build/packs/$(notdir $(pack))))
+	$(if $(PACKS),$(GO_BUILD) -o $(BUILD)/packs/ $(addprefix ./plugins/,$(PACKS)))
+	GOOS= GOARCH= $(GO_BUILD) -o $(BUILD)/tools/ ./tools/bundle
+	$(BUILD)/tools/bundle -out $(BUILD)/share/ael -platform "$$($(GO) env GOOS)/$$($(GO) env GOARCH)" $(if $(SIGNING_KEY),-key "$(SIGNING_KEY)") \
+		$(foreach pack,$(PACKS),plugins/$(pack)=$(BUILD)/packs/$(notdir $(pack)))
+
+# "ael pack new" copies this source into each pack that it starts.
+$(BUILD)/share/ael/sdk/go.mod: go.mod go.sum tools/sdk-source.sh $(shell find schemas -name '*.go')
+	GO="$(GO)" tools/sdk-source.sh $(@D)
+
+# A release is signed with SIGNING_KEY, whose password is in $COSIGN_PASSWORD.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+dist:
+	$(if $(SIGNING_KEY),,@echo "There is no SIGNING_KEY, so each platform's packs get a key that is then forgotten.")
+	$(GO_BUILD) -o "$(DIST)/.stage/" ./tools/dist
+	set -e; for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(MAKE) --no-print-directory build BUILD="$(DIST)/.stage/$$platform"; \
+	done
+	"$(DIST)/.stage/dist" -from "$(DIST)/.stage" -out "$(DIST)" $(PLATFORMS)
+	rm -rf "$(DIST)/.stage"
 
 install: build
 	mkdir -p "$(PREFIX)/bin" "$(PREFIX)/libexec" "$(PREFIX)/share"

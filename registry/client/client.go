@@ -10,6 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
 
@@ -52,10 +53,10 @@ func Versions(ctx context.Context, from Repository) ([]*semver.Version, error) {
 	return pack.Versions(tags), nil
 }
 
-// Publish copies a release and its signatures, and tags it last, so that the
-// version is seen whole or not at all. A version that is there with other
-// content is left as it is.
-func Publish(ctx context.Context, from oras.ReadOnlyGraphTarget, to Repository, index ocispec.Descriptor, version string, signatures []pack.Signature) error {
+// Upload copies a release's content, unless the version is there with other
+// content. The caller adds signatures and then the tag, so that a version is
+// seen whole or not at all.
+func Upload(ctx context.Context, from content.ReadOnlyStorage, to Repository, index ocispec.Descriptor, version string) error {
 	existing, err := to.Resolve(ctx, version)
 	if err != nil && !errors.Is(err, errdef.ErrNotFound) {
 		return err
@@ -64,12 +65,16 @@ func Publish(ctx context.Context, from oras.ReadOnlyGraphTarget, to Repository, 
 		return run.Problemf(run.Denied, "version %s is already published with other content, and a published version cannot be changed", version).
 			Hintf("publish under a new version")
 	}
-	roots := []ocispec.Descriptor{index}
-	for _, signature := range signatures {
-		roots = append(roots, signature.Referrer)
+	return oras.CopyGraph(ctx, from, to, index, oras.DefaultCopyGraphOptions)
+}
+
+// Copy copies a release with its signatures.
+func Copy(ctx context.Context, from content.ReadOnlyStorage, to Repository, index ocispec.Descriptor, version string, signatures []pack.Signature) error {
+	if err := Upload(ctx, from, to, index, version); err != nil {
+		return err
 	}
-	for _, root := range roots {
-		if err := oras.CopyGraph(ctx, from, to, root, oras.DefaultCopyGraphOptions); err != nil {
+	for _, signature := range signatures {
+		if err := oras.CopyGraph(ctx, from, to, signature.Referrer, oras.DefaultCopyGraphOptions); err != nil {
 			return err
 		}
 	}

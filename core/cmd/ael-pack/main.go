@@ -22,6 +22,7 @@ func main() {
 	}
 	addGroup(pack, "Using packs:", addCommand(), installCommand(), removeCommand(), listCommand(),
 		searchCommand(), updateCommand(), verifyCommand(), mirrorCommand())
+	addGroup(pack, "Writing packs:", newCommand(), keygenCommand(), publishCommand())
 	pack.AddCommand(installBundledCommand())
 	cli.Main(cli.Root(pack))
 }

@@ -150,10 +150,8 @@ func mirrorCommand() *cobra.Command {
 		Use:     "mirror [NAME[@VERSIONS]...] --to FOLDER|URL",
 		Short:   "Copy packs with their signatures, by default those that ael.lock pins",
 		Example: "  ael pack mirror --to /media/usb/packs\n  ael pack mirror acme/ruby@1.0.0 --to https://packs.lab.example",
+		PreRunE: func(command *cobra.Command, _ []string) error { return needFlags(command, "to") },
 		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
-			if location == "" {
-				return run.Problemf("", "ael pack mirror needs --to").Hintf("give it a folder, or a registry's address")
-			}
 			to, err := client.Open(location)
 			if err != nil {
 				return err

@@ -4,17 +4,12 @@ package author
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-
-	"golang.org/x/term"
 
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/registry/pack"
 	"github.com/ael-lang/ael/schemas/run"
-	"github.com/ael-lang/ael/sign"
 )
 
 // ReadManifest reads pack.json and options.cue from a pack's source folder.
@@ -45,37 +40,4 @@ func ReadManifest(dir string) (pack.Manifest, error) {
 	}
 	manifest.Options = string(options)
 	return manifest, nil
-}
-
-// PasswordVariable holds the password of a private key, as it does for cosign.
-const PasswordVariable = "COSIGN_PASSWORD"
-
-// ReadSigner reads a private key file.
-func ReadSigner(path string) (*sign.Signer, error) {
-	data, err := packs.ReadText(path)
-	if err != nil {
-		return nil, run.Problemf("", "cannot read the private key: %v", err).Hintf("make one with: ael pack keygen NAME")
-	}
-	encrypted := false
-	signer, err := sign.ParseSigner(data, func() ([]byte, error) {
-		encrypted = true
-		return password("Password for " + path)
-	})
-	switch {
-	case err != nil && encrypted:
-		return nil, run.Problemf("", "cannot decrypt the key: %v", err).At(path).Hintf("set $%s to its password", PasswordVariable)
-	case err != nil:
-		return nil, run.Problemf("", "it is not a private key: %v", err).At(path).Hintf("name the .key file that ael pack keygen wrote")
-	}
-	return signer, nil
-}
-
-// password comes from the environment or the terminal. With neither, it is empty.
-func password(prompt string) ([]byte, error) {
-	if text, set := os.LookupEnv(PasswordVariable); set || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return []byte(text), nil
-	}
-	fmt.Fprintf(os.Stderr, "%s: ", prompt)
-	defer fmt.Fprintln(os.Stderr)
-	return term.ReadPassword(int(os.Stdin.Fd()))
 }

@@ -78,7 +78,7 @@ func (r *release) copyTo(ctx context.Context, to client.Registry) error {
 	}
 	target, err := to.Repository(r.name)
 	if err == nil {
-		err = client.Publish(ctx, r.repository, target, r.index, r.version, signatures)
+		err = client.Copy(ctx, r.repository, target, r.index, r.version, signatures)
 	}
 	if err == nil {
 		return nil

@@ -1,0 +1,4 @@
+require "json"
+
+text = JSON.parse($stdin.read).fetch("text")
+puts JSON.generate(words: text.split.size)
