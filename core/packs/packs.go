@@ -31,6 +31,9 @@ func Find(ctx context.Context, p *project.Project, name string) (*Installed, err
 		return nil, err
 	}
 	locked, found := lock.Packs[name]
+	if !found && p.Drafting {
+		return Bundled(ctx, name)
+	}
 	if !found {
 		return nil, NotAdded(name)
 	}

@@ -221,3 +221,29 @@ func TestWhatProgramsMustNotTouch(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkLoad compares a load from the cache with the compilation it saves.
+func BenchmarkLoad(b *testing.B) {
+	declarations := `#Claim: {id: =~"^C-[0-9]+$", amount: number & >=0, items: [...{sku: string, qty: int & >0}]}
+_scorer: {pack: "test/a", program: "a", runtime: version: "3", input: #Claim, result: {id: string, units: int & >=0, high: bool}}
+`
+	for _, calls := range []int{10, 100} {
+		text := declarations
+		for i := range calls {
+			text += fmt.Sprintf("calls: score%d: _scorer\n", i)
+		}
+		f := newFolder(b, text)
+		f.load()
+		b.Run(fmt.Sprint("cached/", calls), func(b *testing.B) {
+			for b.Loop() {
+				f.load()
+			}
+		})
+		b.Run(fmt.Sprint("compiled/", calls), func(b *testing.B) {
+			for b.Loop() {
+				f.check(os.RemoveAll(home.Cache()))
+				f.load()
+			}
+		})
+	}
+}

@@ -7,6 +7,8 @@
 package project
 
 import (
+	"time"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -35,8 +37,13 @@ type Project struct {
 
 	// MadeFrom has a [Fingerprint] for each file that was read or looked for.
 	MadeFrom map[string]string `json:"madeFrom"`
-	loader   loader
-	setting  string
+
+	// Drafting lets the project use bundled packs that it has not added, and
+	// keeps every run confined. Only "ael draft" sets it.
+	Drafting bool `json:"-"`
+
+	loader  loader
+	setting string
 }
 
 // A Mention is a name, and where it is written.
@@ -115,6 +122,11 @@ func (c *Call) At(field string) string {
 		return position
 	}
 	return c.Positions[""]
+}
+
+// DefaultLimits hold for a call that sets none.
+func DefaultLimits() run.Limits {
+	return run.Limits{Deadline: run.Duration(time.Minute), Grace: run.Duration(2 * time.Second), Input: 16 << 20, Output: 16 << 20}
 }
 
 // A Runtime is the interpreter that a call needs.

@@ -189,7 +189,11 @@ func (*DescribeRequest) Descriptor() ([]byte, []int) {
 type DescribeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Patterns for the names of the programs that the pack runs, such as "*.rb".
-	Claims        []string `protobuf:"bytes,1,rep,name=claims,proto3" json:"claims,omitempty"`
+	Claims []string `protobuf:"bytes,1,rep,name=claims,proto3" json:"claims,omitempty"`
+	// For "ael draft": where projects keep their own runtime, and the runtime
+	// flags that make it describe a program.
+	Interpreters  []string `protobuf:"bytes,2,rep,name=interpreters,proto3" json:"interpreters,omitempty"`
+	DraftFlags    []string `protobuf:"bytes,3,rep,name=draft_flags,json=draftFlags,proto3" json:"draft_flags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,6 +231,20 @@ func (*DescribeResponse) Descriptor() ([]byte, []int) {
 func (x *DescribeResponse) GetClaims() []string {
 	if x != nil {
 		return x.Claims
+	}
+	return nil
+}
+
+func (x *DescribeResponse) GetInterpreters() []string {
+	if x != nil {
+		return x.Interpreters
+	}
+	return nil
+}
+
+func (x *DescribeResponse) GetDraftFlags() []string {
+	if x != nil {
+		return x.DraftFlags
 	}
 	return nil
 }
@@ -645,9 +663,12 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x06memory\x18\n" +
 	" \x01(\x03R\x06memory\x12\x18\n" +
 	"\aversion\x18\v \x01(\tR\aversion\"\x11\n" +
-	"\x0fDescribeRequest\"*\n" +
+	"\x0fDescribeRequest\"o\n" +
 	"\x10DescribeResponse\x12\x16\n" +
-	"\x06claims\x18\x01 \x03(\tR\x06claims\"J\n" +
+	"\x06claims\x18\x01 \x03(\tR\x06claims\x12\"\n" +
+	"\finterpreters\x18\x02 \x03(\tR\finterpreters\x12\x1f\n" +
+	"\vdraft_flags\x18\x03 \x03(\tR\n" +
+	"draftFlags\"J\n" +
 	"\fProbeRequest\x12:\n" +
 	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\"\x9b\x02\n" +
 	"\rProbeResponse\x12\x12\n" +

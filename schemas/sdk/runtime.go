@@ -33,6 +33,10 @@ func (s runtimeServer) Describe(context.Context, *packpb.DescribeRequest) (*pack
 	if claimer, ok := s.runtime.(Claimer); ok {
 		response.Claims = claimer.Claims()
 	}
+	if drafter, ok := s.runtime.(Drafter); ok {
+		drafting := drafter.Drafting()
+		response.Interpreters, response.DraftFlags = drafting.Interpreters, drafting.Flags
+	}
 	return response, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"cuelang.org/go/cue"
 	cueerrors "cuelang.org/go/cue/errors"
@@ -165,10 +164,7 @@ func (d *declaration) readStart() {
 }
 
 func readLimits(n node) run.Limits {
-	limits := run.Limits{
-		Deadline: run.Duration(time.Minute), Grace: run.Duration(2 * time.Second),
-		Input: 16 << 20, Output: 16 << 20,
-	}
+	limits := project.DefaultLimits()
 	for name, limit := range n.fields() {
 		text := limit.text()
 		if limit.data().Kind() == cue.IntKind {

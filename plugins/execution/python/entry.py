@@ -14,6 +14,7 @@ requests, replies = open(os.dup(0), "rb"), open(3, "wb")
 os.set_inheritable(3, False)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 DIGITS = os.urandom(12).hex()  # Marks text that goes out as a number.
+PLAIN_HINTS = (int, float, str, bool, list, dict, None, "int", "float", "str", "bool", "list", "dict", "None")
 loop = None
 
 
@@ -62,7 +63,12 @@ def plain(value: object) -> object:
 
 def call(function: object, request: dict) -> object:
     global loop
-    result = function(*request.get("args", ()), **request.get("keywords", {}))
+    args, keywords = request.get("args", ()), request.get("keywords", {})
+    if any(hint not in PLAIN_HINTS for name, hint in getattr(function, "__annotations__", {}).items() if name != "return"):
+        if "hinted_arguments" not in globals():
+            exec(HINTS_SOURCE, globals())
+        args, keywords = hinted_arguments(function, args, keywords)
+    result = function(*args, **keywords)
     if hasattr(result, "__await__"):
         loop = loop or __import__("asyncio").new_event_loop()
         result = loop.run_until_complete(result)

@@ -14,7 +14,11 @@ var (
 	//go:embed probe.py
 	probeSource string
 	//go:embed entry.py
-	entrySource string
+	entryBody string
+	//go:embed entry_hints.py
+	hintsSource string
+	// As text, the second file costs no time to a function that does not need it.
+	entrySource = "HINTS_SOURCE = r'''" + hintsSource + "'''\n" + entryBody
 )
 
 type python struct{}

@@ -1,0 +1,75 @@
+"""Makes arguments into what a function's hints ask for. entry.py runs it when first needed."""
+
+known_hints = {}
+
+
+def hinted_arguments(function: object, args: list, keywords: dict) -> tuple:
+    code = getattr(function, "__wrapped__", function)
+    code, hints = getattr(code, "__code__", None), resolved_hints(function)
+    names = code.co_varnames[hasattr(function, "__self__") : code.co_argcount] if code else ()
+    args = [as_hinted(value, hints.get(name)) for name, value in zip(names, args)] + list(args[len(names) :])
+    return args, {name: as_hinted(value, hints.get(name)) for name, value in keywords.items()}
+
+
+def resolved_hints(thing: object) -> dict:
+    if thing not in known_hints:
+        try:
+            known_hints[thing] = __import__("typing").get_type_hints(thing)
+        except Exception:  # A hint may name what is imported only for type checkers.
+            known_hints[thing] = getattr(thing, "__annotations__", {})
+    return known_hints[thing]
+
+
+def as_hinted(value: object, hint: object) -> object:
+    if value is None or hint in PLAIN_HINTS:
+        return value
+    kind, parts = getattr(hint, "__origin__", hint), getattr(hint, "__args__", ())
+    if parts and (type(hint).__name__ == "UnionType" or "Union" in str(kind)):
+        return as_one_of(value, [part for part in parts if part is not type(None)])
+    if not isinstance(kind, type):
+        return value
+    if hasattr(kind, "model_validate"):
+        return kind.model_validate(value)
+    if isinstance(value, dict) and (hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__total__")):
+        hints = resolved_hints(kind)
+        return kind(**{name: as_hinted(inner, hints.get(name)) for name, inner in value.items()})
+    if isinstance(value, dict):
+        return {name: as_hinted(inner, parts[1]) for name, inner in value.items()} if len(parts) == 2 else value
+    if isinstance(value, list):
+        return as_collection(value, kind, parts)
+    return as_scalar(value, kind)
+
+
+def as_one_of(value: object, options: list) -> object:
+    if type(value) in options:
+        return value
+    for option in options[:-1]:
+        try:
+            return as_hinted(value, option)
+        except (TypeError, ValueError):
+            pass
+    return as_hinted(value, options[-1])
+
+
+def as_collection(values: list, kind: type, parts: tuple) -> object:
+    if hasattr(kind, "_fields"):
+        return kind(*(as_hinted(value, resolved_hints(kind).get(name)) for name, value in zip(kind._fields, values)))
+    if kind is tuple and len(parts) == len(values) and ... not in parts:
+        return tuple(map(as_hinted, values, parts))
+    values = [as_hinted(value, parts[0]) for value in values] if parts else values
+    return kind(values) if kind in (tuple, set, frozenset) else values
+
+
+def as_scalar(value: object, kind: type) -> object:
+    bases = {base.__name__ for base in kind.__mro__}
+    if "Enum" in bases:
+        return kind(value)
+    if "Decimal" in bases:
+        return kind(str(value))
+    if not isinstance(value, str):
+        return value
+    if bases & {"PurePath", "UUID"}:
+        return kind(value)
+    if bases & {"date", "time"}:
+        return kind.fromisoformat(value.replace("Z", "+00:00"))
+    return __import__("base64").b64decode(value) if kind is bytes else value

@@ -1,0 +1,27 @@
+package sdk
+
+// A Drafter is a [Runtime] that helps "ael draft" to declare a program.
+type Drafter interface {
+	Drafting() Drafting
+}
+
+// Drafting says how to learn a program's interface.
+type Drafting struct {
+	// Interpreters are where projects keep a runtime of their own, such as
+	// ".venv/bin/python". The nearest one above the program becomes runtime.path.
+	Interpreters []string
+
+	// Flags, as runtime.flags, make the runtime describe the program and not
+	// perform it. ael runs that as a confined call with two arguments: the file
+	// to write, and the function that the user asked for, which may be empty.
+	// The file holds this JSON, in which any field may be left out:
+	//
+	//	{"description": "…", "readsStdin": true, "notes": ["for the user"], "calls": [{
+	//		"suffix": "subcommand", "description": "…", "entry": "f", "keywords": true,
+	//		"input": SHAPE, "result": SHAPE, "stdin": "field",
+	//		"args": [{"flag": "-n", "parts": [{"from": "field"}]}, {"parts": [{"text": "--"}]}],
+	//		"reads": ["field"], "writes": ["field"], "notes": ["for the user"]}]}
+	//
+	// A SHAPE is the JSON of a shape.Shape. Reads and writes are the fields that name files.
+	Flags []string
+}
