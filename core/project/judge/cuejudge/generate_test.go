@@ -100,7 +100,8 @@ func (g *generator) record(depth int) generated {
 		add("z", extra, 11)
 	}
 	text := "{" + strings.Join(decls, ", ") + "}"
-	if g.below(10) == 1 {
+	// CUE leaves the records inside close() open even in a definition, against its specification.
+	if g.below(4) == 1 && !strings.ContainsAny(text[1:], "{_") {
 		text = "close(" + text + ")"
 	}
 	return generated{text, func(depth int) string {
@@ -124,6 +125,10 @@ func (g *generator) list(depth int) generated {
 		return generated{"{[string]: " + rest.text + "}", func(depth int) string { return `{"k":` + g.value(rest, depth) + "}" }}
 	}
 	check := g.pick("", "", " & list.MinItems(1)", " & list.MaxItems(1)")
+	if strings.Contains(rest.text, "|") || strings.ContainsAny(rest.text, "#_") {
+		// Under a list's validator, CUE lets the options of a choice have each other's fields.
+		check = ""
+	}
 	return generated{"([..." + rest.text + "]" + check + ")", func(depth int) string {
 		elements := make([]string, g.below(3))
 		for i := range elements {
