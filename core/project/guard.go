@@ -14,7 +14,7 @@ import (
 
 // Private lists what no program may read or change. Not all of it need exist.
 func (p *Project) Private() []string {
-	paths := home.Folders()
+	paths := append(home.Folders(), p.Keys...)
 	for _, secret := range p.Secrets {
 		if secret.File != "" {
 			paths = append(paths, secret.File)

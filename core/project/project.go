@@ -35,6 +35,9 @@ type Project struct {
 	// Each must turn out to be a node or an agent.
 	Mentions []Mention `json:"mentions,omitempty"`
 
+	// Keys are private files that this process was given, such as its TLS key.
+	Keys []string `json:"-"`
+
 	// MadeFrom has a [Fingerprint] for each file that was read or looked for.
 	MadeFrom map[string]string `json:"madeFrom"`
 

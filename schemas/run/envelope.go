@@ -1,6 +1,10 @@
 package run
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // An Envelope is the whole answer to one run, the same on every channel.
 type Envelope struct {
@@ -35,10 +39,18 @@ type Stream struct {
 type Report struct {
 	ElapsedMS *float64 `json:"elapsed_ms,omitzero"`
 	CPUMS     *float64 `json:"cpu_ms,omitzero"`
+	// QueuedMS is the part of the elapsed time spent waiting for room. For a
+	// run on a worker, TransitMS and RunningMS are the rest.
+	QueuedMS  *float64 `json:"queued_ms,omitzero"`
+	TransitMS *float64 `json:"transit_ms,omitzero"`
+	RunningMS *float64 `json:"running_ms,omitzero"`
 	// PeakMemory is in bytes.
 	PeakMemory *int64  `json:"peak_memory,omitzero"`
 	Tokens     *Tokens `json:"tokens,omitzero"`
 }
+
+// Milliseconds is a time as a report gives it.
+func Milliseconds(d time.Duration) *float64 { return new(float64(d.Microseconds()) / 1000) }
 
 // Tokens are the model tokens that a run used. A nil count is hidden.
 type Tokens struct {

@@ -13,6 +13,9 @@ type Record struct {
 	Tenant  string    `json:"tenant,omitempty"`
 	Channel string    `json:"channel"`
 	Began   time.Time `json:"began"`
+	// Worker is where it was sent. On that worker, OnBehalfOf is the tenant that the caller named.
+	Worker     string `json:"worker,omitempty"`
+	OnBehalfOf string `json:"on_behalf_of,omitempty"`
 	// Outcome is empty until the run ends.
 	Outcome Outcome `json:"outcome,omitempty"`
 	// ElapsedMS is nil until the run ends, and when reports hide time.

@@ -79,7 +79,10 @@ type Identity struct {
 // A Request asks for one run.
 type Request struct {
 	Caller Credential
-	Call   string
+	// ID and Who are filled in by the core for what performs the run.
+	ID   string
+	Who  Identity
+	Call string
 	// Input is JSON text, or empty for none.
 	Input []byte
 	// Limits can only lower the declared ones.
@@ -97,25 +100,23 @@ type Request struct {
 // Outlives reports whether the run goes on when its caller leaves.
 func (r *Request) Outlives() bool { return r.Detach || r.IdempotencyKey != "" }
 
-// Start begins a detached run and returns its id.
-func Start(ctx context.Context, runner Runner, request *Request) (string, error) {
+// Start begins a detached run and returns its id. If the run is turned away,
+// as for bad input, it returns the envelope instead.
+func Start(ctx context.Context, runner Runner, request *Request) (id string, refused *Envelope, err error) {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	detached, id := *request, ""
+	detached := *request
 	detached.Detach = true
-	envelope, err := runner.Run(ctx, &detached, Live{Events: func(event Event) {
+	refused, err = runner.Run(ctx, &detached, Live{Events: func(event Event) {
 		if event.Kind == EventAccepted {
 			id = string(event.Data)
 			leave()
 		}
 	}})
-	switch {
-	case id != "":
-		return id, nil
-	case err != nil:
-		return "", err
+	if id != "" {
+		return id, nil, nil
 	}
-	return envelope.ID, nil
+	return "", refused, err
 }
 
 // Live joins a caller to a run while it lasts. The zero value only waits.
@@ -133,6 +134,9 @@ type Live struct {
 type Event struct {
 	Kind EventKind
 	Data []byte
+	// Number counts a detached run's events from 1, so that one who attaches
+	// again can tell which are new.
+	Number int64
 }
 
 // An EventKind says what an event's data is.
@@ -140,7 +144,8 @@ type EventKind string
 
 // The kinds of event.
 const (
-	// EventAccepted comes first. Its data is the run's id.
+	// EventAccepted comes first. Its data is the run's id. A detached run that is
+	// turned away has none.
 	EventAccepted EventKind = "accepted"
 	// EventStdout and EventStderr carry bytes, with secrets masked.
 	EventStdout EventKind = "stdout"

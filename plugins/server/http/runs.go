@@ -20,16 +20,7 @@ const (
 
 // startRun answers 202 as soon as the core has taken a run.
 func (a *api) startRun(w http.ResponseWriter, r *request, asked *run.Request) error {
-	ctx, leave := context.WithCancel(r.Context())
-	defer leave()
-	id := ""
-	asked.Detach = true
-	envelope, err := a.host.Runner.Run(ctx, asked, run.Live{Events: func(event run.Event) {
-		if event.Kind == run.EventAccepted {
-			id = string(event.Data)
-			leave()
-		}
-	}})
+	id, envelope, err := run.Start(r.Context(), a.host.Runner, asked)
 	if id == "" {
 		// It was turned away, so there is no run to ask about later.
 		return answer(w, asked.Call, envelope, err)

@@ -12,7 +12,7 @@ import (
 )
 
 // NewClient returns the Runner at the other end of a link. It passes each
-// credential on, which only a server made by [RegisterTrusting] believes.
+// credential on, which only a [PrivateServer] believes.
 func NewClient(link grpc.ClientConnInterface) run.Runner {
 	return client{pb.NewRunnerClient(link)}
 }
@@ -22,7 +22,7 @@ type client struct{ remote pb.RunnerClient }
 func (c client) Identify(ctx context.Context, caller run.Credential) (*run.Identity, error) {
 	who, err := c.remote.Identify(relay(ctx, caller), &pb.Nothing{})
 	if err != nil {
-		return nil, fromStatus(ctx, err)
+		return nil, FromStatus(ctx, err)
 	}
 	return &run.Identity{Name: who.GetName(), Tenant: who.GetTenant(), MaxInput: run.Size(who.GetMaxInput())}, nil
 }
@@ -30,7 +30,7 @@ func (c client) Identify(ctx context.Context, caller run.Credential) (*run.Ident
 func (c client) List(ctx context.Context, caller run.Credential) ([]run.Callable, error) {
 	list, err := c.remote.List(relay(ctx, caller), &pb.Nothing{})
 	if err != nil {
-		return nil, fromStatus(ctx, err)
+		return nil, FromStatus(ctx, err)
 	}
 	callables := make([]run.Callable, len(list.GetCalls()))
 	for i, each := range list.GetCalls() {
@@ -48,14 +48,14 @@ func (c client) Watch(ctx context.Context, caller run.Credential, changed func()
 			changed()
 		}
 	}
-	return fromStatus(ctx, err)
+	return FromStatus(ctx, err)
 }
 
 func (c client) Run(ctx context.Context, request *run.Request, live run.Live) (*run.Envelope, error) {
 	sent := requestToProto(request)
 	if live.Events == nil && live.Controls == nil && live.Approve == nil {
 		envelope, err := c.remote.Run(relay(ctx, request.Caller), sent)
-		return envelopeFromProto(envelope), fromStatus(ctx, err)
+		return envelopeFromProto(envelope), FromStatus(ctx, err)
 	}
 	first := &pb.Control{Kind: &pb.Control_Run{Run: sent}, CanApprove: live.Approve != nil, Quiet: live.Events == nil}
 	if live.Events == nil || request.Outlives() {
@@ -98,7 +98,7 @@ func (c client) interact(ctx context.Context, caller run.Credential, first *pb.C
 	defer hangUp()
 	stream, err := c.remote.Interact(ctx)
 	if err != nil {
-		return nil, fromStatus(ctx, err)
+		return nil, FromStatus(ctx, err)
 	}
 	var sending sync.Mutex
 	send := func(control *pb.Control) {
@@ -113,7 +113,7 @@ func (c client) interact(ctx context.Context, caller run.Credential, first *pb.C
 	for {
 		received, err := stream.Recv()
 		if err != nil {
-			return nil, fromStatus(ctx, err)
+			return nil, FromStatus(ctx, err)
 		}
 		switch kind := received.GetKind().(type) {
 		case *pb.Event_Outcome:
@@ -147,13 +147,13 @@ func sendControls(ctx context.Context, controls <-chan run.Control, send func(*p
 
 func (c client) Cancel(ctx context.Context, caller run.Credential, id string) error {
 	_, err := c.remote.Cancel(relay(ctx, caller), &pb.RunID{Id: valid(id)})
-	return fromStatus(ctx, err)
+	return FromStatus(ctx, err)
 }
 
 func (c client) Get(ctx context.Context, caller run.Credential, id string) (*run.Record, error) {
 	record, err := c.remote.Get(relay(ctx, caller), &pb.RunID{Id: valid(id)})
 	if err != nil {
-		return nil, fromStatus(ctx, err)
+		return nil, FromStatus(ctx, err)
 	}
 	return new(recordFromProto(record)), nil
 }
@@ -161,7 +161,7 @@ func (c client) Get(ctx context.Context, caller run.Credential, id string) (*run
 func (c client) Recent(ctx context.Context, caller run.Credential, count int) ([]run.Record, error) {
 	received, err := c.remote.Recent(relay(ctx, caller), &pb.RecentRequest{Count: int32(count)})
 	if err != nil {
-		return nil, fromStatus(ctx, err)
+		return nil, FromStatus(ctx, err)
 	}
 	records := make([]run.Record, len(received.GetRuns()))
 	for i, each := range received.GetRuns() {

@@ -149,7 +149,10 @@ func reportToProto(r *run.Report) *pb.Report {
 	if r == nil {
 		return nil
 	}
-	sent := &pb.Report{ElapsedMs: r.ElapsedMS, CpuMs: r.CPUMS, PeakMemory: r.PeakMemory}
+	sent := &pb.Report{
+		ElapsedMs: r.ElapsedMS, CpuMs: r.CPUMS, PeakMemory: r.PeakMemory,
+		QueuedMs: r.QueuedMS, TransitMs: r.TransitMS, RunningMs: r.RunningMS,
+	}
 	if t := r.Tokens; t != nil {
 		sent.Tokens = &pb.Tokens{Input: countToProto(t.Input), Output: countToProto(t.Output), Total: countToProto(t.Total)}
 	}
@@ -160,7 +163,10 @@ func reportFromProto(r *pb.Report) *run.Report {
 	if r == nil {
 		return nil
 	}
-	report := &run.Report{ElapsedMS: r.ElapsedMs, CPUMS: r.CpuMs, PeakMemory: r.PeakMemory}
+	report := &run.Report{
+		ElapsedMS: r.ElapsedMs, CPUMS: r.CpuMs, PeakMemory: r.PeakMemory,
+		QueuedMS: r.QueuedMs, TransitMS: r.TransitMs, RunningMS: r.RunningMs,
+	}
 	if t := r.GetTokens(); t != nil {
 		report.Tokens = &run.Tokens{Input: countFromProto(t.GetInput()), Output: countFromProto(t.GetOutput()), Total: countFromProto(t.GetTotal())}
 	}
@@ -184,7 +190,7 @@ func countFromProto(c *pb.TokenCount) *run.TokenCount {
 func recordToProto(r *run.Record) *pb.Record {
 	return &pb.Record{
 		Id: r.ID, Call: r.Call, Caller: valid(r.Caller), Tenant: valid(r.Tenant), Channel: r.Channel, Began: timestamppb.New(r.Began),
-		Outcome: string(r.Outcome), ElapsedMs: r.ElapsedMS, Envelope: EnvelopeToProto(r.Envelope),
+		Outcome: string(r.Outcome), ElapsedMs: r.ElapsedMS, Envelope: EnvelopeToProto(r.Envelope), Worker: r.Worker, OnBehalfOf: valid(r.OnBehalfOf),
 	}
 }
 
@@ -192,40 +198,43 @@ func recordFromProto(r *pb.Record) run.Record {
 	return run.Record{
 		ID: r.GetId(), Call: r.GetCall(), Caller: r.GetCaller(), Tenant: r.GetTenant(), Channel: r.GetChannel(), Began: r.GetBegan().AsTime(),
 		Outcome: run.Outcome(r.GetOutcome()), ElapsedMS: r.ElapsedMs, Envelope: envelopeFromProto(r.GetEnvelope()),
+		Worker: r.GetWorker(), OnBehalfOf: r.GetOnBehalfOf(),
 	}
 }
 
 func eventToProto(e run.Event) *pb.Event {
+	sent := &pb.Event{Number: e.Number}
 	switch e.Kind {
 	case run.EventAccepted:
-		return &pb.Event{Kind: &pb.Event_Accepted{Accepted: string(e.Data)}}
+		sent.Kind = &pb.Event_Accepted{Accepted: string(e.Data)}
 	case run.EventStdout:
-		return &pb.Event{Kind: &pb.Event_Stdout{Stdout: e.Data}}
+		sent.Kind = &pb.Event_Stdout{Stdout: e.Data}
 	case run.EventStderr:
-		return &pb.Event{Kind: &pb.Event_Stderr{Stderr: e.Data}}
+		sent.Kind = &pb.Event_Stderr{Stderr: e.Data}
 	case run.EventItem:
-		return &pb.Event{Kind: &pb.Event_Item{Item: e.Data}}
+		sent.Kind = &pb.Event_Item{Item: e.Data}
 	case run.EventAnswer:
-		return &pb.Event{Kind: &pb.Event_Answer{Answer: e.Data}}
+		sent.Kind = &pb.Event_Answer{Answer: e.Data}
 	}
-	return &pb.Event{}
+	return sent
 }
 
 // eventFromProto gives no kind to a question, an outcome or what a newer peer may send.
 func eventFromProto(e *pb.Event) run.Event {
+	event := run.Event{Number: e.GetNumber()}
 	switch kind := e.GetKind().(type) {
 	case *pb.Event_Accepted:
-		return run.Event{Kind: run.EventAccepted, Data: []byte(kind.Accepted)}
+		event.Kind, event.Data = run.EventAccepted, []byte(kind.Accepted)
 	case *pb.Event_Stdout:
-		return run.Event{Kind: run.EventStdout, Data: kind.Stdout}
+		event.Kind, event.Data = run.EventStdout, kind.Stdout
 	case *pb.Event_Stderr:
-		return run.Event{Kind: run.EventStderr, Data: kind.Stderr}
+		event.Kind, event.Data = run.EventStderr, kind.Stderr
 	case *pb.Event_Item:
-		return run.Event{Kind: run.EventItem, Data: kind.Item}
+		event.Kind, event.Data = run.EventItem, kind.Item
 	case *pb.Event_Answer:
-		return run.Event{Kind: run.EventAnswer, Data: kind.Answer}
+		event.Kind, event.Data = run.EventAnswer, kind.Answer
 	}
-	return run.Event{}
+	return event
 }
 
 func controlToProto(c run.Control) *pb.Control {

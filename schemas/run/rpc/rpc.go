@@ -143,8 +143,8 @@ func statusOf(code codes.Code, err error) error {
 	return detailed.Err()
 }
 
-// fromStatus undoes [Status]. An error with no Problem in it is the link's own.
-func fromStatus(ctx context.Context, err error) error {
+// FromStatus undoes [Status]. An error with no Problem in it is the link's own.
+func FromStatus(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -17,12 +17,6 @@ func Register(registrar grpc.ServiceRegistrar, runner run.Runner) {
 	pb.RegisterRunnerServer(registrar, &server{runner: runner, caller: Presented, trailers: true})
 }
 
-// RegisterTrusting serves runner on a private link, where the client is
-// believed when it says who is calling.
-func RegisterTrusting(registrar grpc.ServiceRegistrar, runner run.Runner) {
-	pb.RegisterRunnerServer(registrar, &server{runner: runner, caller: relayed})
-}
-
 type server struct {
 	pb.UnimplementedRunnerServer
 	runner   run.Runner

@@ -641,7 +641,9 @@ type Event struct {
 	//	*Event_Answer
 	//	*Event_Question
 	//	*Event_Outcome
-	Kind          isEvent_Kind `protobuf_oneof:"kind"`
+	Kind isEvent_Kind `protobuf_oneof:"kind"`
+	// Counts a detached run's events, so that one who attaches again can tell which are new.
+	Number        int64 `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -744,6 +746,13 @@ func (x *Event) GetOutcome() *Envelope {
 		}
 	}
 	return nil
+}
+
+func (x *Event) GetNumber() int64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
 }
 
 type isEvent_Kind interface {
@@ -1128,11 +1137,16 @@ func (x *Output) GetProduced() int64 {
 
 // An absent field is hidden, or was not measured.
 type Report struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ElapsedMs     *float64               `protobuf:"fixed64,1,opt,name=elapsed_ms,json=elapsedMs,proto3,oneof" json:"elapsed_ms,omitempty"`
-	CpuMs         *float64               `protobuf:"fixed64,2,opt,name=cpu_ms,json=cpuMs,proto3,oneof" json:"cpu_ms,omitempty"`
-	PeakMemory    *int64                 `protobuf:"varint,3,opt,name=peak_memory,json=peakMemory,proto3,oneof" json:"peak_memory,omitempty"`
-	Tokens        *Tokens                `protobuf:"bytes,4,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ElapsedMs  *float64               `protobuf:"fixed64,1,opt,name=elapsed_ms,json=elapsedMs,proto3,oneof" json:"elapsed_ms,omitempty"`
+	CpuMs      *float64               `protobuf:"fixed64,2,opt,name=cpu_ms,json=cpuMs,proto3,oneof" json:"cpu_ms,omitempty"`
+	PeakMemory *int64                 `protobuf:"varint,3,opt,name=peak_memory,json=peakMemory,proto3,oneof" json:"peak_memory,omitempty"`
+	Tokens     *Tokens                `protobuf:"bytes,4,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	// The part of the elapsed time spent waiting for room. For a run on a
+	// worker, transit and running are the rest.
+	QueuedMs      *float64 `protobuf:"fixed64,5,opt,name=queued_ms,json=queuedMs,proto3,oneof" json:"queued_ms,omitempty"`
+	TransitMs     *float64 `protobuf:"fixed64,6,opt,name=transit_ms,json=transitMs,proto3,oneof" json:"transit_ms,omitempty"`
+	RunningMs     *float64 `protobuf:"fixed64,7,opt,name=running_ms,json=runningMs,proto3,oneof" json:"running_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1193,6 +1207,27 @@ func (x *Report) GetTokens() *Tokens {
 		return x.Tokens
 	}
 	return nil
+}
+
+func (x *Report) GetQueuedMs() float64 {
+	if x != nil && x.QueuedMs != nil {
+		return *x.QueuedMs
+	}
+	return 0
+}
+
+func (x *Report) GetTransitMs() float64 {
+	if x != nil && x.TransitMs != nil {
+		return *x.TransitMs
+	}
+	return 0
+}
+
+func (x *Report) GetRunningMs() float64 {
+	if x != nil && x.RunningMs != nil {
+		return *x.RunningMs
+	}
+	return 0
 }
 
 type Tokens struct {
@@ -1409,7 +1444,10 @@ type Record struct {
 	Outcome   string   `protobuf:"bytes,7,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	ElapsedMs *float64 `protobuf:"fixed64,8,opt,name=elapsed_ms,json=elapsedMs,proto3,oneof" json:"elapsed_ms,omitempty"`
 	// There once the run has ended, if its result is stored.
-	Envelope      *Envelope `protobuf:"bytes,9,opt,name=envelope,proto3" json:"envelope,omitempty"`
+	Envelope *Envelope `protobuf:"bytes,9,opt,name=envelope,proto3" json:"envelope,omitempty"`
+	// Where it was sent. On that worker, on_behalf_of is the tenant that the caller named.
+	Worker        string `protobuf:"bytes,10,opt,name=worker,proto3" json:"worker,omitempty"`
+	OnBehalfOf    string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1507,6 +1545,20 @@ func (x *Record) GetEnvelope() *Envelope {
 	return nil
 }
 
+func (x *Record) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
+}
+
+func (x *Record) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
+	}
+	return ""
+}
+
 var File_schemas_runner_proto protoreflect.FileDescriptor
 
 const file_schemas_runner_proto_rawDesc = "" +
@@ -1554,7 +1606,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\vcan_approve\x18\b \x01(\bR\n" +
 	"canApprove\x12\x14\n" +
 	"\x05quiet\x18\t \x01(\bR\x05quietB\x06\n" +
-	"\x04kind\"\xdd\x01\n" +
+	"\x04kind\"\xf5\x01\n" +
 	"\x05Event\x12\x1c\n" +
 	"\baccepted\x18\x01 \x01(\tH\x00R\baccepted\x12\x18\n" +
 	"\x06stdout\x18\x02 \x01(\fH\x00R\x06stdout\x12\x18\n" +
@@ -1562,7 +1614,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x04item\x18\x04 \x01(\fH\x00R\x04item\x12\x18\n" +
 	"\x06answer\x18\x05 \x01(\fH\x00R\x06answer\x12\x1c\n" +
 	"\bquestion\x18\x06 \x01(\tH\x00R\bquestion\x12,\n" +
-	"\aoutcome\x18\a \x01(\v2\x10.ael.v1.EnvelopeH\x00R\aoutcomeB\x06\n" +
+	"\aoutcome\x18\a \x01(\v2\x10.ael.v1.EnvelopeH\x00R\aoutcome\x12\x16\n" +
+	"\x06number\x18\b \x01(\x03R\x06numberB\x06\n" +
 	"\x04kind\"\x86\x03\n" +
 	"\bEnvelope\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1598,17 +1651,26 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x05bytes\x18\x02 \x01(\fR\x05bytes\x12\x12\n" +
 	"\x04kept\x18\x03 \x01(\x03R\x04kept\x12\x1a\n" +
 	"\bproduced\x18\x04 \x01(\x03R\bproducedB\a\n" +
-	"\x05_text\"\xc0\x01\n" +
+	"\x05_text\"\xd6\x02\n" +
 	"\x06Report\x12\"\n" +
 	"\n" +
 	"elapsed_ms\x18\x01 \x01(\x01H\x00R\telapsedMs\x88\x01\x01\x12\x1a\n" +
 	"\x06cpu_ms\x18\x02 \x01(\x01H\x01R\x05cpuMs\x88\x01\x01\x12$\n" +
 	"\vpeak_memory\x18\x03 \x01(\x03H\x02R\n" +
 	"peakMemory\x88\x01\x01\x12&\n" +
-	"\x06tokens\x18\x04 \x01(\v2\x0e.ael.v1.TokensR\x06tokensB\r\n" +
+	"\x06tokens\x18\x04 \x01(\v2\x0e.ael.v1.TokensR\x06tokens\x12 \n" +
+	"\tqueued_ms\x18\x05 \x01(\x01H\x03R\bqueuedMs\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"transit_ms\x18\x06 \x01(\x01H\x04R\ttransitMs\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"running_ms\x18\a \x01(\x01H\x05R\trunningMs\x88\x01\x01B\r\n" +
 	"\v_elapsed_msB\t\n" +
 	"\a_cpu_msB\x0e\n" +
-	"\f_peak_memory\"\x88\x01\n" +
+	"\f_peak_memoryB\f\n" +
+	"\n" +
+	"_queued_msB\r\n" +
+	"\v_transit_msB\r\n" +
+	"\v_running_ms\"\x88\x01\n" +
 	"\x06Tokens\x12(\n" +
 	"\x05input\x18\x01 \x01(\v2\x12.ael.v1.TokenCountR\x05input\x12*\n" +
 	"\x06output\x18\x02 \x01(\v2\x12.ael.v1.TokenCountR\x06output\x12(\n" +
@@ -1621,7 +1683,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\rRecentRequest\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x05R\x05count\"-\n" +
 	"\aRecords\x12\"\n" +
-	"\x04runs\x18\x01 \x03(\v2\x0e.ael.v1.RecordR\x04runs\"\xa3\x02\n" +
+	"\x04runs\x18\x01 \x03(\v2\x0e.ael.v1.RecordR\x04runs\"\xdd\x02\n" +
 	"\x06Record\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04call\x18\x02 \x01(\tR\x04call\x12\x16\n" +
@@ -1632,7 +1694,11 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\aoutcome\x18\a \x01(\tR\aoutcome\x12\"\n" +
 	"\n" +
 	"elapsed_ms\x18\b \x01(\x01H\x00R\telapsedMs\x88\x01\x01\x12,\n" +
-	"\benvelope\x18\t \x01(\v2\x10.ael.v1.EnvelopeR\benvelopeB\r\n" +
+	"\benvelope\x18\t \x01(\v2\x10.ael.v1.EnvelopeR\benvelope\x12\x16\n" +
+	"\x06worker\x18\n" +
+	" \x01(\tR\x06worker\x12 \n" +
+	"\fon_behalf_of\x18\v \x01(\tR\n" +
+	"onBehalfOfB\r\n" +
 	"\v_elapsed_ms2\xc2\x03\n" +
 	"\x06Runner\x12-\n" +
 	"\bIdentify\x12\x0f.ael.v1.Nothing\x1a\x10.ael.v1.Identity\x12*\n" +

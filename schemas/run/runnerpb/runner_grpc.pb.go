@@ -56,7 +56,8 @@ type RunnerClient interface {
 	Stream(ctx context.Context, in *Request, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
 	// Interact is Stream or Attach, with input to a terminal and approvals.
 	Interact(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Control, Event], error)
-	// Attach follows a run from now to its outcome. Hanging up leaves it running.
+	// Attach waits for a run's outcome, with its latest output if it is detached.
+	// Hanging up leaves it running.
 	Attach(ctx context.Context, in *RunID, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
 	// Cancel asks a run to stop.
 	Cancel(ctx context.Context, in *RunID, opts ...grpc.CallOption) (*Nothing, error)
@@ -229,7 +230,8 @@ type RunnerServer interface {
 	Stream(*Request, grpc.ServerStreamingServer[Event]) error
 	// Interact is Stream or Attach, with input to a terminal and approvals.
 	Interact(grpc.BidiStreamingServer[Control, Event]) error
-	// Attach follows a run from now to its outcome. Hanging up leaves it running.
+	// Attach waits for a run's outcome, with its latest output if it is detached.
+	// Hanging up leaves it running.
 	Attach(*RunID, grpc.ServerStreamingServer[Event]) error
 	// Cancel asks a run to stop.
 	Cancel(context.Context, *RunID) (*Nothing, error)

@@ -34,10 +34,7 @@ func bind(config *pb.Config) (*Host, *pb.Bound, error) {
 			listener.Owner = true
 			listener.Listener, err = listenOwnerOnly(address)
 		case "stdio":
-			host.Stdin, host.Stdout = os.Stdin, os.Stdout
-			if descriptor := config.GetStdout(); descriptor != 0 {
-				host.Stdout = os.NewFile(uintptr(descriptor), "stdout")
-			}
+			host.Stdin, host.Stdout = os.NewFile(3, "stdin"), os.NewFile(4, "stdout")
 		default:
 			host.Devices[listener.Name] = address
 		}

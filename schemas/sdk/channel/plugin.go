@@ -35,7 +35,7 @@ func (p *packSide) Serve(stream pb.Channel_ServeServer) error {
 		drain()
 	}()
 
-	conn, err := p.broker.DialWithOptions(config.GetRunner(), rpc.DialOptions()...)
+	conn, err := p.broker.DialWithOptions(config.GetRunner(), rpc.PrivateDialOptions(config.GetLinkKey())...)
 	if err != nil {
 		return err
 	}
