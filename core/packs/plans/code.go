@@ -62,7 +62,9 @@ type search struct {
 	// data are folders that are never taken for code.
 	data []string
 	// whole are folders that are granted already.
-	whole    []string
+	whole []string
+	// beside is the folder of the program.
+	beside   string
 	searched map[string]bool
 	entries  int
 }
@@ -81,18 +83,18 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 		}
 		s.grant(path)
 	}
-	beside, err := s.addProgram(d.Dir)
-	if err != nil {
+	var err error
+	if s.beside, err = s.addProgram(d.Dir); err != nil {
 		return found{}, err
 	}
 	for _, path := range s.Libraries {
 		s.addLibrary(path)
 	}
-	if s.Program == "" || !s.System(beside) {
-		s.addNearby(beside)
+	if s.Program == "" || !s.System(s.beside) {
+		s.addNearby(s.beside)
 	}
 	if s.Program != "" {
-		s.addFolder(beside)
+		s.addFolder(s.beside)
 	}
 	for _, folder := range s.Folders {
 		s.addFolder(folder)
@@ -200,12 +202,16 @@ func (s *search) addSubfolders(queue []string) {
 	limit := len(queue) + maxDeepFolders
 	for i := 0; i < len(queue); i++ {
 		folder := queue[i]
-		if WithinAny(folder, s.whole) || s.touchesData(folder) || s.TooWide(folder) {
+		if s.searched[folder] || WithinAny(folder, s.whole) || s.touchesData(folder) || s.TooWide(folder) {
 			continue
 		}
 		entries := s.list(folder)
 		if slices.ContainsFunc(entries, s.isCodeFile) {
-			s.grant(folder)
+			if Within(s.beside, folder) { // Whole, it would take in the data beside the program.
+				s.addFolder(folder)
+			} else {
+				s.grant(folder)
+			}
 			continue
 		}
 		for _, entry := range entries {
