@@ -29,6 +29,9 @@ type declaration struct {
 }
 
 func (c *compiler) readCalls(section node) {
+	if section.data().Kind() == cue.StructKind {
+		checkOptionals(section)
+	}
 	for name, n := range section.fields() {
 		p := c.conformCall(n)
 		if suggestion := project.CallName(name); suggestion != name {
@@ -169,6 +172,9 @@ func readLimits(n node) run.Limits {
 		text := limit.text()
 		if limit.data().Kind() == cue.IntKind {
 			text = fmt.Sprint(limit.data())
+		}
+		if limit.isText() && text != "" && strings.Trim(text, "0123456789.") == "" {
+			limit.doubt("%q has no unit", text).Hintf(`write times as "500ms" and sizes as "64MiB"`)
 		}
 		if err := limits.Set(name, text); err != nil {
 			cause := strings.TrimPrefix(run.AsProblem(err, "").Message, "limit "+name+": ")

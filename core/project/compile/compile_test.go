@@ -175,7 +175,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
-	for name, saved := range map[string]string{"BOM": "\ufeff" + text, "CRLF": crlf, "UTF-16LE": little, "UTF-16BE": big} {
+	for name, saved := range map[string]string{"BOM": "\ufeff" + text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"), "UTF-16LE": little, "UTF-16BE": big} {
 		got := mustCompile(t, saved).Call("a")
 		got.Dir = want.Dir
 		equal(t, name, got, want)

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -144,6 +143,27 @@ func conformStruct(n node, r rule) {
 		}
 	}
 	requireFields(n, r, required)
+	checkOptionals(n)
+}
+
+// checkOptionals finds a setting such as confirm?: true, which CUE takes for a
+// mere constraint. One such as confirm?: bool may be meant as that.
+func checkOptionals(n node) {
+	fields, err := n.data().Fields(cue.Optional(true))
+	for err == nil && fields.Next() {
+		if fields.Selector().ConstraintType() != cue.OptionalConstraint {
+			continue
+		}
+		field := n.child(fields.Selector().Unquoted(), fields.Value())
+		kind := field.value.Kind()
+		sets := kind&(cue.StringKind|cue.BoolKind|cue.NumberKind) != 0 || len(field.items()) > 0
+		for range field.fields() {
+			sets = true
+		}
+		if sets {
+			field.doubt("has a ? after its name, so it would have no effect").Hintf("remove the ?")
+		}
+	}
 }
 
 func unknownField(name string, field node, known []string, hint string) {
@@ -188,68 +208,4 @@ func conformList(n node, r rule) {
 	case n.sound() && r.value.Unify(n.data()).Err() != nil:
 		mismatch(n, r)
 	}
-}
-
-func mismatch(n node, r rule) {
-	data, choices := n.data(), r.choices()
-	hint := cmp.Or(r.hint, "write "+r.wanted())
-	if nearest := shape.Nearest(n.text(), choices); nearest != "" {
-		hint = fmt.Sprintf("did you mean %q?", nearest)
-	}
-	if r.value.IncompleteKind()&data.Kind() != 0 && len(choices) == 0 {
-		n.doubt("%s is not allowed here", describe(data)).Hintf("%s", hint)
-		return
-	}
-	n.doubt("want %s, got %s", r.wanted(), describe(data)).Hintf("%s", hint)
-}
-
-func (r rule) choices() (choices []string) {
-	for _, option := range r.alternatives() {
-		if text, err := option.String(); err == nil {
-			choices = append(choices, text)
-		}
-	}
-	return choices
-}
-
-// wanted says what a rule takes, such as `"any" or a list`.
-func (r rule) wanted() string {
-	var words []string
-	for _, option := range r.alternatives() {
-		if option.IsConcrete() {
-			words = append(words, describe(option))
-		} else {
-			words = append(words, kindName(option.IncompleteKind()))
-		}
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return words[0]
-}
-
-func describe(value cue.Value) string {
-	if text, err := value.String(); err == nil {
-		return fmt.Sprintf("%.60q", text)
-	}
-	if kind := value.IncompleteKind(); kind == cue.StructKind || kind == cue.ListKind {
-		return kindName(kind)
-	}
-	return fmt.Sprintf("%.100s", fmt.Sprint(value))
-}
-
-func kindName(kind cue.Kind) string {
-	switch kind {
-	case cue.StringKind:
-		return "text in quotes"
-	case cue.IntKind:
-		return "a whole number"
-	case cue.BoolKind:
-		return "true or false"
-	case cue.ListKind:
-		return "a list"
-	case cue.StructKind:
-		return "a struct"
-	}
-	return "a " + kind.String()
 }

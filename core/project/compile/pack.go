@@ -2,6 +2,7 @@ package compile
 
 import (
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"github.com/go-json-experiment/json"
@@ -81,7 +82,7 @@ func (c *compiler) conformCall(n node) pack {
 		case core.has(name):
 			conform(field, core.field(name))
 		case shared.has(name) && p.found && !p.accepts(name):
-			field.fault("%s takes no such field", p.name).Hintf("remove it; the fields of this pack are %q", packNames)
+			field.fault("%s takes no such field", p.name).Hintf("remove it; the fields of this pack are %s", strings.Join(packNames, ", "))
 		case shared.has(name):
 			conform(field, shared.field(name))
 			if p.found {
@@ -95,6 +96,7 @@ func (c *compiler) conformCall(n node) pack {
 			unknownField(name, field, known, "")
 		}
 	}
+	checkOptionals(n)
 	requireFields(n, core, coreRequired)
 	for _, name := range packRequired {
 		options := p.options

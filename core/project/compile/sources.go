@@ -144,7 +144,7 @@ func (c *compiler) readText(path string) (string, error) {
 	}
 	c.project.MadeFrom[path] = project.Fingerprint(saved)
 	text, err := io.ReadAll(home.Text(bytes.NewReader(saved)))
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
 }
 
 // absolute reads a path as ael.cue means it: from the project's folder, or from "~".
@@ -213,7 +213,7 @@ func referenceHint(name string, files []*ast.File) string {
 			}
 		}
 	}
-	if shape.Nearest(name, known) != "" {
+	if len(name) > 3 && shape.Nearest(name, known) != "" {
 		return project.Suggest(name, known)
 	}
 	return "put text in quotes; a type or helper must be declared here or in an included file, and a package imported"

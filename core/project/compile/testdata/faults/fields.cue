@@ -35,6 +35,10 @@ calls: {
 		start:       null         // want got null
 		env: PORT: 8080           // want want text in quotes or a struct, got 8080
 	}
+	quotes: {pack: "test/process", program: 'cat'}      // want double quotes
+	idle: _cat & {confirm?: true, description?: string}  // want confirm: has a \? after its name
+	idle_type: _cat & {input?: a: int}                   // want input: has a \? after its name
+	idle_deep: _cat & {limits: memory?: "1MiB"}          // want limits.memory: has a \? after its name
 	empty: _cat & {success: []}                          // want success: is empty
 	nul: _cat & {args: ["a\u0000b"]}                     // want holds a NUL
 	two_sources: _cat & {env: A: {inherit: true, secret: "s"}} // want has 2 of the fields // want no secret named "s"
@@ -67,6 +71,7 @@ calls: {
 		grace:     2      // want want text in quotes, got 2.*500ms
 		memory:    "lots" // want "lots" is not a size
 		output:    "0B"   // want not a size above zero
+		temp:      "64"   // want "64" has no unit
 		processes: 0      // want not a whole number above zero
 	}}
 	grants: _cat & {permissions: {
