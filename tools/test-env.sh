@@ -73,4 +73,5 @@ from_conda nodejs=24.16.0 node24=bin/node
 from_npm @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.16 playwright-core@1.66.1
 
 # Examples and terminals
-from_debian jq sqlite3
+from_debian git jq pandoc sqlite3
+from_npm prettier@3.10.3

@@ -1,11 +1,13 @@
-// Package docs runs the examples in the manual.
+//go:build unix
+
+// Package page runs the examples in a page of Markdown.
 //
 // Each page is run from top to bottom in one fresh folder. A fence such as
 // "```cue file=ael.cue" writes that file. In a "```console" fence, bash runs
 // each line that starts with "$ ", and the lines under it must appear in its
 // output, in order, where "…" matches anything. "[exit N]" is its exit code.
 // A command that ends in "&" runs until the page ends.
-package docs
+package page
 
 import (
 	"regexp"
