@@ -5,6 +5,7 @@ package client
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -41,8 +42,15 @@ func Open(location string) (Registry, error) {
 	if strings.Contains(location, "://") {
 		return openRemote(location)
 	}
+	// Other tools take these for addresses, and a folder of that name would be a surprise.
+	if bareAddress.MatchString(location) {
+		return nil, run.Problemf("", "%s looks like an address, but has no https://", location).
+			Hintf("write https://%[1]s, or http://%[1]s on loopback, or ./%[1]s for a folder", location)
+	}
 	return OpenFolder(location)
 }
+
+var bareAddress = regexp.MustCompile(`^([^/\\]+:\d+(/|$)|([\w-]+\.)+[a-z]{2,}(/|$))`)
 
 // Versions lists a pack's versions, newest first. Other tags are left out.
 func Versions(ctx context.Context, from Repository) ([]*semver.Version, error) {

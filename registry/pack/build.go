@@ -66,10 +66,10 @@ func (b *Build) CopyProgram(ctx context.Context, to io.Writer, from content.Fetc
 		return err
 	}
 	switch {
-	case first.has(0, "\x7fELF"), first.has(0, "\xcf\xfa\xed\xfe"), first.has(0, "\xca\xfe\xba\xbe"), first.has(0, "MZ") && !first.has(257, "ustar"):
-		return nil
-	case first.has(0, "\x1f\x8b"), first.has(0, "PK\x03\x04"), first.has(0, "\x28\xb5\x2f\xfd"), first.has(257, "ustar"):
+	case first.has(257, "ustar"), first.has(0, "\x1f\x8b"), first.has(0, "PK\x03\x04"), first.has(0, "\x28\xb5\x2f\xfd"):
 		return refuse("its program is an archive").Hintf(oneBareFile)
+	case first.has(0, "\x7fELF"), first.has(0, "\xcf\xfa\xed\xfe"), first.has(0, "\xca\xfe\xba\xbe"), first.has(0, "MZ"):
+		return nil
 	}
 	return refuse("its program is not a native executable").Hintf(oneBareFile)
 }

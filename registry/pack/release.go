@@ -14,6 +14,7 @@ import (
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
 
 	"github.com/ael-lang/ael/sign"
@@ -165,6 +166,9 @@ func copyBlob(ctx context.Context, to io.Writer, from content.Fetcher, at ocispe
 		return refuse("its %s has %d bytes, past the limit of %d MiB", what, at.Size, limit>>20).Hintf(askPublisher)
 	}
 	blob, err := from.Fetch(ctx, at)
+	if errors.Is(err, errdef.ErrNotFound) {
+		return refuse("its %s is missing", what).Hintf(askPublisher)
+	}
 	if err != nil {
 		return fmt.Errorf("fetch its %s: %w", what, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,30 @@ func newCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&dir, "dir", "", "write into this `folder` (default: the last part of the name)")
+	return command
+}
+
+func testCommand() *cobra.Command {
+	test := author.Test{Report: func(check string, err error) {
+		if err == nil {
+			fmt.Println("ok  ", check)
+			return
+		}
+		fmt.Println("FAIL", check)
+		for line := range strings.Lines(err.Error()) {
+			fmt.Println("    ", strings.TrimRight(line, "\n"))
+		}
+	}}
+	command := &cobra.Command{
+		Use:   "test [FOLDER]",
+		Short: "Build a pack, check that it conforms, and make its example's calls",
+		Args:  arguments(0, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			test.Dir = append(args, ".")[0]
+			return test.Run(command.Context())
+		},
+	}
+	command.Flags().BoolVar(&test.Unconfined, "unconfined", false, "on a host that cannot confine, make the example's calls all the same")
 	return command
 }
 

@@ -22,7 +22,7 @@ func main() {
 	}
 	addGroup(pack, "Using packs:", addCommand(), installCommand(), removeCommand(), listCommand(),
 		searchCommand(), updateCommand(), verifyCommand(), mirrorCommand())
-	addGroup(pack, "Writing packs:", newCommand(), keygenCommand(), publishCommand())
+	addGroup(pack, "Writing packs:", newCommand(), testCommand(), keygenCommand(), publishCommand())
 	pack.AddCommand(installBundledCommand())
 	cli.Main(cli.Root(pack))
 }
