@@ -50,7 +50,8 @@ func Open(location string) (Registry, error) {
 	return OpenFolder(location)
 }
 
-var bareAddress = regexp.MustCompile(`^([^/\\]+:\d+(/|$)|([\w-]+\.)+[a-z]{2,}(/|$))`)
+// bareAddress matches HOST:PORT, a.b.c and a.b/path.
+var bareAddress = regexp.MustCompile(`^([\w.-]+:\d+(/|$)|([\w-]+\.){2,}[a-z]+$|([\w-]+\.)+[a-z]+/.)`)
 
 // Versions lists a pack's versions, newest first. Other tags are left out.
 func Versions(ctx context.Context, from Repository) ([]*semver.Version, error) {

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
@@ -51,6 +53,22 @@ func (t trial) prepare(ctx context.Context, example string, manifest pack.Manife
 	}
 	_, err = t.ael(ctx, "pack", "add", manifest.Name+"@"+manifest.Version)
 	return err
+}
+
+func (t trial) calls(ctx context.Context) ([]string, error) {
+	output, err := t.ael(ctx, "list", "--json")
+	if err != nil {
+		return nil, err
+	}
+	var listed []struct {
+		Name string `json:"name"`
+	}
+	err = json.Unmarshal(output, &listed)
+	var names []string
+	for _, call := range listed {
+		names = append(names, call.Name)
+	}
+	return names, err
 }
 
 // call runs one of the example's calls, with the input in NAME.json if there is one.
