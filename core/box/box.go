@@ -31,6 +31,8 @@ type Policy struct {
 	Private, Frozen []string
 	// Limits are enforced here for memory, CPU, processes and temp, over the whole tree.
 	Limits run.Limits
+	// Trusted runs programs unconfined if this host cannot enforce the policy.
+	Trusted bool
 }
 
 // A Command is one program to run.
@@ -77,4 +79,6 @@ type Exit struct {
 	PeakMemory int64
 	// Kept is the regular file that Keep named, if the program made it. The caller closes it.
 	Kept *os.File
+	// Refused are the network destinations that it tried and was not granted.
+	Refused []string
 }
