@@ -59,6 +59,24 @@ func (s *Secrets) In(data []byte) string {
 	return ""
 }
 
+// Begins reports whether data holds a secret, or ends in what may be the start of one.
+func (s *Secrets) Begins(data []byte) bool {
+	return s.In(data) != "" || s.undecidedFrom(data) < len(data)
+}
+
+// undecidedFrom is where the longest end of data that may start a secret begins.
+func (s *Secrets) undecidedFrom(data []byte) int {
+	from := len(data)
+	for _, f := range s.forms {
+		for i := max(0, len(data)-len(f.text)+1); i < from; i++ {
+			if bytes.HasPrefix(f.text, data[i:]) {
+				from = i
+			}
+		}
+	}
+	return from
+}
+
 // InJSON is [Secrets.In] that also looks behind every way of escaping a string.
 func (s *Secrets) InJSON(data []byte) string {
 	if name := s.In(data); name != "" || s.None() || !bytes.Contains(data, []byte{'\\'}) {
@@ -105,24 +123,12 @@ func (w *Writer) Write(data []byte) (int, error) {
 		return w.to.Write(data)
 	}
 	w.held = append(w.held, data...)
-	return len(data), w.release(w.undecidedFrom())
+	return len(data), w.release(w.secrets.undecidedFrom(w.held))
 }
 
 // Flush writes what is held. Leave it out for a stream that was cut short,
 // whose last bytes may be half a secret.
 func (w *Writer) Flush() error { return w.release(len(w.held)) }
-
-func (w *Writer) undecidedFrom() int {
-	from := len(w.held)
-	for _, f := range w.secrets.forms {
-		for i := max(0, len(w.held)-len(f.text)+1); i < from; i++ {
-			if bytes.HasPrefix(f.text, w.held[i:]) {
-				from = i
-			}
-		}
-	}
-	return from
-}
 
 // release writes the held bytes before end. Secrets that overlap share one cover.
 func (w *Writer) release(end int) error {

@@ -1,0 +1,34 @@
+package call
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// Describe says what a call takes, gives and may do.
+func Describe(c *project.Call) run.Callable {
+	callable := run.Callable{
+		Name: c.Name, Description: c.Description, Input: c.Input, Result: resultShape(c),
+		Permissions: c.Permissions, Limits: c.Limits, Writes: mayWrite(c), Reaches: mayReach(c),
+		Terminal: c.Terminal, Confirm: c.Confirm, Repeatable: c.Repeatable,
+	}
+	if c.Decode == "bytes" {
+		callable.MediaType = cmp.Or(c.MediaType, "application/octet-stream")
+	}
+	return callable
+}
+
+func mayWrite(c *project.Call) bool {
+	p := c.Permissions
+	return p.Unconfined || len(p.Write)+len(p.Devices) > 0 ||
+		slices.ContainsFunc(slices.Collect(maps.Values(c.Paths)), func(path project.Path) bool { return path.Write })
+}
+
+func mayReach(c *project.Call) bool {
+	p := c.Permissions
+	return p.Unconfined || p.AnyNetwork || len(p.Network)+len(p.Sockets) > 0
+}

@@ -1,0 +1,151 @@
+package call
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ael-lang/ael/core/box"
+	"github.com/ael-lang/ael/core/call/stage"
+	"github.com/ael-lang/ael/core/home"
+)
+
+// complaintBytes is how much of the end of standard error is searched.
+const complaintBytes = 8 << 10
+
+// missingGrant suggests the permission that a failed program was denied, as a
+// line to paste, or is "" where that cannot be told from what it said.
+func (a *attempt) missingGrant(exit box.Exit, said string) string {
+	if slices.Contains(a.envelope.Enforced, "unconfined") {
+		return ""
+	}
+	if len(exit.Refused) > 0 {
+		return paste("reach "+exit.Refused[0], "network", exit.Refused[0], a.call.Permissions.Network)
+	}
+	lines := strings.Split(said[max(0, len(said)-complaintBytes):], "\n")
+	for _, line := range slices.Backward(lines) {
+		if hint := a.deniedFile(line); hint != "" {
+			return hint
+		}
+	}
+	lower := strings.ToLower(strings.Join(lines, "\n"))
+	switch {
+	case !a.call.Permissions.AnyNetwork && mentions(lower, "network is unreachable", "enetunreach", "could not resolve", "name resolution",
+		"name or service not known", "enotfound", "eai_again", "unknownhost", "connection refused", "econnrefused", "failed to connect"):
+		return paste("reach a host", "network", destinationIn(lower), a.call.Permissions.Network)
+	case a.call.Permissions.NoSpawn && mentions(lower, "fork", "spawn", "operation not permitted"):
+		return "the program may not start other programs; if it should, remove spawn: false from its permissions"
+	}
+	return ""
+}
+
+func mentions(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func destinationIn(text string) string {
+	if found := regexp.MustCompile(`(localhost|\d+\.\d+\.\d+\.\d+)(?::| port )(\d+)`).FindStringSubmatch(text); found != nil {
+		return found[1] + ":" + found[2]
+	}
+	return "HOST:PORT"
+}
+
+func (a *attempt) deniedFile(line string) string {
+	lower := strings.ToLower(line)
+	readOnly := mentions(lower, "read-only file system", "erofs")
+	denied := readOnly || mentions(lower, "permission denied", "eacces", "is denied", "accessdenied")
+	// Outside the project, what is not granted may be hidden. Only ael's own user is told that it exists.
+	if !denied && (!a.request.Caller.Owner || !mentions(lower, "no such file", "enoent", "nosuchfile", "directory nonexistent")) {
+		return ""
+	}
+	for _, path := range a.pathsIn(line) {
+		info, err := os.Stat(path)
+		readable := covered(a.policy().Read, path)
+		switch {
+		case covered(a.private, path) || covered(a.call.Permissions.Write, path):
+		case err == nil && !readable && !readOnly:
+			return paste("read "+a.asDeclared(path), "read", a.asDeclared(path), a.declared(a.call.Permissions.Read))
+		case !denied:
+		case err == nil && !info.IsDir() || err != nil && exists(filepath.Dir(path)):
+			return a.writeHint(path)
+		}
+	}
+	return ""
+}
+
+func (a *attempt) writeHint(path string) string {
+	folder := filepath.Dir(path)
+	if slices.ContainsFunc(slices.Concat(a.frozen, a.private), func(kept string) bool { return stage.Within(folder, kept) }) {
+		return fmt.Sprintf("the program may not write %s, and that folder cannot be granted, as it holds ael's own files; "+
+			`have it write in another, by adding to the call: dir: "out", permissions: write: ["out"]`, a.asDeclared(path))
+	}
+	return paste("write in "+a.asDeclared(folder), "write", a.asDeclared(folder), a.declared(a.call.Permissions.Write))
+}
+
+// pathsIn lists what may be paths in a line of an error, the likeliest first:
+// those in quotes, then words from the end, since a program's own name leads the line.
+func (a *attempt) pathsIn(line string) []string {
+	var names []string
+	for _, found := range regexp.MustCompile("['\"‘`]([^'\"’]+)['\"’]").FindAllStringSubmatch(line, -1) {
+		names = append(names, found[1])
+	}
+	words := strings.Fields(line)
+	for i, word := range slices.Backward(words) {
+		word = strings.TrimRight(word, ":,.")
+		isLeader := i == 0 && len(words) > 3
+		looksLikePath := strings.Contains(word, "/") || regexp.MustCompile(`^[\w-]*\.\w+$`).MatchString(word)
+		if !isLeader && !strings.ContainsAny(word, `'"()[]`) && (looksLikePath || exists(filepath.Join(a.call.Dir, word))) {
+			names = append(names, word)
+		}
+	}
+	var paths []string
+	for _, name := range names {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(a.call.Dir, name)
+		}
+		if name = filepath.Clean(name); name != a.call.Dir && !covered([]string{"/usr", "/bin", "/lib", "/proc", "/dev"}, name) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func covered(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return stage.Within(folder, path) })
+}
+
+// asDeclared writes a path as ael.cue would.
+func (a *attempt) asDeclared(path string) string {
+	if relative, err := filepath.Rel(a.project.Dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	if relative, err := filepath.Rel(home.User(), path); err == nil && filepath.IsLocal(relative) {
+		return filepath.Join("~", relative)
+	}
+	return path
+}
+
+func (a *attempt) declared(paths []string) []string {
+	written := make([]string, len(paths))
+	for i, path := range paths {
+		written[i] = a.asDeclared(path)
+	}
+	return written
+}
+
+// paste repeats what is granted already, since CUE does not join two lists.
+func paste(act, permission, value string, granted []string) string {
+	var list []string
+	for _, each := range append(slices.Clone(granted), value) {
+		list = append(list, fmt.Sprintf("%q", each))
+	}
+	return fmt.Sprintf("the program may not %s; if it should, declare in the call:\npermissions: %s: [%s]", act, permission, strings.Join(list, ", "))
+}

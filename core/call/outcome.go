@@ -1,0 +1,51 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ael-lang/ael/core/box"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// interruption tells a deadline from a cancellation, for a context that has ended.
+func (a *attempt) interruption(ctx context.Context) *run.Problem {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		return run.Problemf(run.Deadline, "it ran past its deadline of %s", a.limits.Deadline).
+			At(a.call.At("limits.deadline")).Hintf("raise limits.deadline if it needs longer")
+	}
+	return run.Problemf(run.Cancelled, "the run was cancelled")
+}
+
+func (a *attempt) limitReached(name string) *run.Problem {
+	values := map[string]any{
+		"output": a.limits.Output, "memory": a.limits.Memory, "cpu": a.limits.CPU,
+		"processes": a.limits.Processes, "temp": a.limits.Temp,
+	}
+	problem := run.Problemf(run.Limit, "it reached its %s limit of %v", name, values[name]).
+		At(a.call.At("limits."+name)).Hintf("raise limits.%s if it needs more", name)
+	if problem.Limit = name; name == "processes" {
+		problem.Hint += "; threads count too"
+	}
+	return problem
+}
+
+func signaled(signal string) *run.Problem {
+	problem := run.Problemf(run.Signaled, "the program was stopped by %s", signal)
+	problem.Signal = signal
+	return problem
+}
+
+func (a *attempt) failed(exit box.Exit) *run.Problem {
+	problem := run.Problemf(run.Failed, "the program exited with status %d", exit.Code)
+	said := ""
+	if text := a.envelope.Stderr.Text; text != nil {
+		said = *text
+	}
+	problem.Hint = a.missingGrant(exit, said)
+	if problem.Hint == "" && said == "" {
+		problem.Hint = fmt.Sprintf("if that is no failure for this program, declare success: [0, %d]", exit.Code)
+	}
+	return problem
+}

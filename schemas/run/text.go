@@ -1,0 +1,57 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// String is the report for people, without what is hidden.
+func (r *Report) String() string {
+	var parts []string
+	if r.ElapsedMS != nil {
+		parts = append(parts, fmt.Sprintf("%.1f ms", *r.ElapsedMS))
+	}
+	if r.CPUMS != nil {
+		parts = append(parts, fmt.Sprintf("CPU %.1f ms", *r.CPUMS))
+	}
+	if r.PeakMemory != nil {
+		parts = append(parts, fmt.Sprintf("peak memory %.1f MiB", float64(*r.PeakMemory)/(1<<20)))
+	}
+	if tokens := r.Tokens.summary(); tokens != "" {
+		parts = append(parts, "tokens: "+tokens)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (t *Tokens) summary() string {
+	if t == nil {
+		return ""
+	}
+	var parts []string
+	names := []string{"input", "output", "total"}
+	for i, count := range []*TokenCount{t.Input, t.Output, t.Total} {
+		if count != nil && count.Count != nil {
+			parts = append(parts, fmt.Sprintf("%s %d (%s)", names[i], *count.Count, count.Status))
+		} else if count != nil {
+			parts = append(parts, names[i]+" unknown")
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Printable escapes what would move a terminal's cursor, or reorder or hide text.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\n':
+			out.WriteString(`\n`)
+		case unicode.IsGraphic(r):
+			out.WriteRune(r)
+		default:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
+}
