@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 
+	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/sdk"
@@ -31,6 +32,8 @@ const closeGrace = 2 * time.Second
 
 // Options say what a pack is given.
 type Options struct {
+	// Box, if set, confines the pack. Its socket's folder is granted besides.
+	Box *box.Policy
 	// Env is the whole environment, but for go-plugin's own variables.
 	Env []string
 	// Stderr gets what the pack logs.

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -9,8 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/ael-lang/ael/core/box"
 )
 
 // A process is go-plugin's runner for a verified program.
@@ -52,6 +56,9 @@ func (p *process) Start(context.Context) error {
 	// go-plugin stops reading at an overlong line, and the writer must not wait for it.
 	context.AfterFunc(p.alive, func() { stdout.Close() })
 	execute := p.runPlain
+	if p.options.Box != nil {
+		execute = p.runBoxed
+	}
 	p.running.Go(func() {
 		p.startErr = execute(io.MultiWriter(p.greeting, stdout), stderr)
 		stdout.Close()
@@ -59,6 +66,24 @@ func (p *process) Start(context.Context) error {
 		close(p.done)
 	})
 	return nil
+}
+
+// runBoxed and runPlain return when the pack has ended, with an error only if it never started.
+func (p *process) runBoxed(stdout, stderr io.Writer) error {
+	policy := *p.options.Box
+	policy.Write = append(slices.Clip(policy.Write), p.socketFolder)
+	sandbox, err := box.Open(policy)
+	if err != nil {
+		return err
+	}
+	defer sandbox.Close()
+	_, err = sandbox.Run(p.alive, box.Command{
+		Path: p.program.path, File: p.program.file, Env: p.env, Dir: p.socketFolder, Stdout: stdout, Stderr: stderr,
+	})
+	if p.alive.Err() != nil && errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
 }
 
 func (p *process) runPlain(stdout, stderr io.Writer) error {

@@ -1,0 +1,154 @@
+package planning
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ael-lang/ael/core/packs/plans"
+)
+
+// needs is what an executable must read in order to start, found from the way
+// that software is installed on Unix and from no knowledge of any runtime.
+type needs struct {
+	read []string
+	// roots are installations that hold nothing else, and managers those of version managers.
+	roots, managers []string
+	// sharedLibraries are the lib folders of other places, such as the home folder.
+	sharedLibraries []string
+	// shim says that a version manager chooses what really runs.
+	shim bool
+	seen []string
+}
+
+func (p *planning) needsOf(executable string) *needs {
+	n := &needs{}
+	p.addExecutable(n, executable, p.direct())
+	return n
+}
+
+// addExecutable follows an executable through its links and its "#!" line.
+// What lies beside a program, unlike a runtime, is not all its own.
+func (p *planning) addExecutable(n *needs, path string, program bool) {
+	if slices.Contains(n.seen, path) {
+		return
+	}
+	n.seen = append(n.seen, path)
+	folder := plans.Resolve(filepath.Dir(path))
+	if len(n.seen) == 1 || !p.System(folder) {
+		p.answer.Watch.Add(path)
+	}
+	if !p.System(folder) && !plans.Within(folder, "/etc") {
+		n.read = append(n.read, path)
+		p.addInstallation(n, folder, program)
+	}
+	if target, err := os.Readlink(path); err == nil {
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		p.addExecutable(n, target, program)
+		return
+	}
+	if !program && !p.TooWide(folder) && !p.InProject(folder) {
+		n.roots = append(n.roots, folder)
+		p.addEnclosingLibraries(n, folder)
+	}
+	if interpreter, ok := p.locate(interpreterOf(path)); ok {
+		p.addExecutable(n, interpreter, false)
+	}
+}
+
+// addInstallation grants what belongs with the executables in a folder.
+func (p *planning) addInstallation(n *needs, folder string, program bool) {
+	root := filepath.Dir(folder)
+	switch name := filepath.Base(folder); {
+	case name == "shims" && !p.TooWide(root) && !p.InProject(root):
+		n.shim, n.read, n.managers = true, append(n.read, root), append(n.managers, root)
+		return
+	case name != "bin" && name != "sbin" && name != "libexec":
+		return
+	}
+	p.addBaseInstallations(n, root)
+	if p.TooWide(root) {
+		n.sharedLibraries = append(n.sharedLibraries, filepath.Join(root, "lib"))
+		return
+	}
+	if !exists(filepath.Join(root, "lib")) && !exists(filepath.Join(root, "libexec")) {
+		return
+	}
+	parts := []string{"lib", "lib64", "libexec", "share", "ssl"}
+	if !program {
+		n.roots, parts = append(n.roots, root), append(parts, "bin")
+	}
+	for _, part := range parts {
+		if path := filepath.Join(root, part); exists(path) && plans.Within(plans.Resolve(path), root) {
+			n.read = append(n.read, path)
+		}
+	}
+}
+
+// addEnclosingLibraries is for a runtime in PREFIX/lib/NAME, which links to what is in PREFIX/lib.
+func (p *planning) addEnclosingLibraries(n *needs, folder string) {
+	for _, above := range plans.Upward(folder) {
+		prefix := filepath.Dir(above)
+		if filepath.Base(above) == "lib" && !p.System(above) && !p.TooWide(prefix) && exists(filepath.Join(prefix, "bin")) {
+			n.read = append(n.read, above)
+			return
+		}
+	}
+}
+
+// addBaseInstallations reads the file in which a virtual environment names the
+// installation that it was made from, as "home = /opt/runtime/bin".
+func (p *planning) addBaseInstallations(n *needs, root string) {
+	entries, _ := os.ReadDir(root) // A root that cannot be listed has no such file to offer.
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() || !strings.HasSuffix(entry.Name(), "venv.cfg") {
+			continue
+		}
+		path := filepath.Join(root, entry.Name())
+		n.read = append(n.read, path)
+		for line := range strings.Lines(headOf(path)) {
+			key, value, _ := strings.Cut(line, "=")
+			base := plans.Resolve(strings.TrimSpace(value))
+			if strings.TrimSpace(key) == "home" && filepath.IsAbs(base) && !p.System(base) && !slices.Contains(n.seen, base) {
+				n.seen = append(n.seen, base)
+				p.addInstallation(n, base, false)
+			}
+		}
+	}
+}
+
+// headOf is the start of a regular file, or nothing.
+func headOf(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 4096))
+	return string(head)
+}
+
+// interpreterOf is the path or the bare name that a script's first line runs.
+func interpreterOf(path string) string {
+	line, _, _ := strings.Cut(headOf(path), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
+	if !isScript || len(words) == 0 {
+		return ""
+	}
+	if filepath.Base(words[0]) == "env" {
+		for i, word := range words[1:] {
+			if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && words[i] != "-u" {
+				return word
+			}
+		}
+	}
+	return words[0]
+}
