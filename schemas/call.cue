@@ -49,28 +49,10 @@ package schemas
 	}
 
 	// write permissions: {read: ["data"], write: ["out"], network: ["host:443"]}, or "unconfined"
-	permissions?: "unconfined" | {
-		read?: [...#Text]
-		write?: [...#Text]
-		// write network: ["db.example:5432", "*.example.com:443"], or network: "any"
-		network?: "any" | [...#Text]
-		sockets?: [...#Text]
-		devices?: [...#Text]
-		spawn?: bool
-	}
+	permissions?: #Permissions
 
 	// write times as "500ms", sizes as "64MiB" and counts as 8
-	limits?: {
-		deadline?:    string
-		grace?:       string
-		input?:       string
-		output?:      string
-		memory?:      string
-		cpu?:         string
-		processes?:   int
-		temp?:        string
-		concurrency?: int
-	}
+	limits?: #Limits
 
 	start?:   "cold" | "warm" | "resident"
 	confirm?: bool
@@ -109,3 +91,25 @@ package schemas
 }
 
 #Part: string | {from?: #Text, resultFile?: true}
+
+#Permissions: "unconfined" | {
+	read?: [...#Text]
+	write?: [...#Text]
+	// write network: ["db.example:5432", "*.example.com:443"], or network: "any"
+	network?: "any" | [...#Text]
+	sockets?: [...#Text]
+	devices?: [...#Text]
+	spawn?: bool
+}
+
+#Limits: {
+	deadline?:    string
+	grace?:       string
+	input?:       string
+	output?:      string
+	memory?:      string
+	cpu?:         string
+	processes?:   int
+	temp?:        string
+	concurrency?: int
+}

@@ -37,6 +37,12 @@ package schemas
 		calls!: [...#Text]
 	}
 
+	// write grants: NODE: {calls: ["score"], folders: notes: {path: "notes", access: "read"}}
+	grants?: [string]: #Grant
+
+	// write toolchains: LANGUAGE: version: "3.11"
+	toolchains?: [string]: #Toolchain
+
 	// list what the channels serve, as in expose: ["score"]
 	expose?: [...#Text]
 

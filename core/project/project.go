@@ -34,6 +34,10 @@ type Project struct {
 	// Mentions are the names in expose and callers that are not calls.
 	// Each must turn out to be a node or an agent.
 	Mentions []Mention `json:"mentions,omitempty"`
+	// Grants are keyed by node.
+	Grants map[string]*Grant `json:"grants,omitempty"`
+	// Toolchains are keyed by language. Each is what the calls of that language's functions share.
+	Toolchains map[string]*Call `json:"toolchains,omitempty"`
 
 	// Keys are private files that this process was given, such as its TLS key.
 	Keys []string `json:"-"`

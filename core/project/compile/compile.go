@@ -31,6 +31,8 @@ var sections = []struct {
 	{"secrets", (*compiler).readSecrets},
 	{"registries", (*compiler).readRegistries},
 	{"calls", (*compiler).readCalls},
+	{"grants", (*compiler).readNodeGrants},
+	{"toolchains", (*compiler).readToolchains},
 	{"callers", (*compiler).readCallers},
 	{"expose", (*compiler).readExpose},
 	{"reports", (*compiler).readReports},

@@ -1,0 +1,38 @@
+package schemas
+
+#Grant: {
+	// list the calls that it may run, as in calls: ["score"]
+	calls?: [...#Text]
+
+	// write folders: NAME: {path: "notes", access: "read"}; access may also be "write"
+	folders?: [string]: {
+		path!:   #Text
+		access!: "read" | "write"
+	}
+
+	// write times as "500ms", sizes as "64MiB" and counts as 8
+	limits?: {
+		deadline?:    string
+		memory?:      string
+		depth?:       int & >0
+		input?:       string
+		output?:      string
+		concurrency?: int
+	}
+}
+
+#Toolchain: {
+	// write the version in quotes, such as "3.11" or ">=20 <25"
+	version!: #Text
+	path?:    #Text
+	flags?: [...string]
+
+	// name the pack that builds and runs this language
+	pack?: #Text
+
+	// write permissions: {read: ["data"], write: ["out"], network: ["host:443"]}, or "unconfined"
+	permissions?: #Permissions
+
+	// write times as "500ms", sizes as "64MiB" and counts as 8
+	limits?: #Limits
+}
