@@ -109,15 +109,20 @@ func (d *declaration) readProgram() {
 	if call.Keywords && d.get("input").sound() && call.Input != nil && !canBe(call.Input, shape.Record) {
 		d.get("keywords").doubt("the input has no fields to pass by name").Hintf("make the input a struct, or remove keywords")
 	}
-	call.Runtime = project.Runtime{Version: runtime.get("version").text(), Path: runtime.get("path").text(), Flags: runtime.get("flags").texts()}
-	if path := expandHome(call.Runtime.Path); path != "" && filepath.Base(path) != path {
-		call.Runtime.Path = d.c.absolute(path)
+	call.Runtime = d.c.readRuntime(runtime)
+}
+
+func (c *compiler) readRuntime(runtime node) project.Runtime {
+	read := project.Runtime{Version: runtime.get("version").text(), Path: runtime.get("path").text(), Flags: runtime.get("flags").texts()}
+	if path := expandHome(read.Path); path != "" && filepath.Base(path) != path {
+		read.Path = c.absolute(path)
 	}
-	if version := call.Runtime.Version; version != "" {
+	if version := read.Version; version != "" {
 		if _, err := semver.NewConstraint(version); err != nil {
 			runtime.get("version").doubt("%q is not a version or a range of versions", version).Hintf(`write it like "3.11" or ">=20 <25"`)
 		}
 	}
+	return read
 }
 
 func (d *declaration) readDialog() {
@@ -169,17 +174,21 @@ func (d *declaration) readStart() {
 func readLimits(n node) run.Limits {
 	limits := project.DefaultLimits()
 	for name, limit := range n.fields() {
-		text := limit.text()
-		if limit.data().Kind() == cue.IntKind {
-			text = fmt.Sprint(limit.data())
-		}
-		if limit.isText() && text != "" && strings.Trim(text, "0123456789.") == "" {
-			limit.doubt("%q has no unit", text).Hintf(`write times as "500ms" and sizes as "64MiB"`)
-		}
-		if err := limits.Set(name, text); err != nil {
-			cause := strings.TrimPrefix(run.AsProblem(err, "").Message, "limit "+name+": ")
-			limit.doubt("%s", cause).Hintf("correct it, or leave it out for the default")
-		}
+		readLimit(&limits, name, limit)
 	}
 	return limits
+}
+
+func readLimit(limits *run.Limits, name string, limit node) {
+	text := limit.text()
+	if limit.data().Kind() == cue.IntKind {
+		text = fmt.Sprint(limit.data())
+	}
+	if limit.isText() && text != "" && strings.Trim(text, "0123456789.") == "" {
+		limit.doubt("%q has no unit", text).Hintf(`write times as "500ms" and sizes as "64MiB"`)
+	}
+	if err := limits.Set(name, text); err != nil {
+		cause := strings.TrimPrefix(run.AsProblem(err, "").Message, "limit "+name+": ")
+		limit.doubt("%s", cause).Hintf("correct it, or leave it out for the default")
+	}
 }
