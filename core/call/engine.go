@@ -34,7 +34,7 @@ type Engine struct {
 func NewEngine(p *project.Project) *Engine {
 	return &Engine{
 		project: p, planner: plans.New(p), private: p.Private(), frozen: p.Frozen(),
-		trusted: trust.Unconfined(p.Dir), pools: map[*project.Call]*plannedPool{},
+		trusted: trust.Unconfined(p.Dir) && !p.Drafting, pools: map[*project.Call]*plannedPool{},
 	}
 }
 

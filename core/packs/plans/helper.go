@@ -42,6 +42,7 @@ type Question struct {
 	Declaration
 	Installed       *packs.Installed
 	Private, Frozen []string
+	DescribeOnly    bool
 }
 
 // An Answer is what the helper writes: a fault, or the rest.
@@ -50,9 +51,9 @@ type Answer struct {
 	// Plan grants the runtime, and not yet the program's code.
 	Plan Plan `json:"plan"`
 	Code Code `json:"code"`
-	// Claims are patterns for the names of the programs that the pack runs.
-	Claims []string `json:"claims,omitempty"`
-	Watch  Watch    `json:"watch"`
+	// Description is the whole answer to a question with DescribeOnly.
+	Description Description `json:"description,omitzero"`
+	Watch       Watch       `json:"watch"`
 }
 
 // A Fault is a problem with a field of a call, wherever that is written.

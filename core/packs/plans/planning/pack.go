@@ -37,9 +37,9 @@ func startPack(ctx context.Context, installed *packs.Installed, policy box.Polic
 	return &runtimePack{Pack: pack, client: packpb.NewRuntimeClient(pack.Conn)}, nil
 }
 
-func (p *runtimePack) describe(ctx context.Context) ([]string, error) {
+func (p *runtimePack) describe(ctx context.Context) (plans.Description, error) {
 	response, err := ask(ctx, p, p.client.Describe, &packpb.DescribeRequest{})
-	return response.GetClaims(), err
+	return plans.Description{Claims: response.GetClaims(), Interpreters: response.GetInterpreters(), DraftFlags: response.GetDraftFlags()}, err
 }
 
 func (p *runtimePack) probe(ctx context.Context, d *packpb.Declaration) (*packpb.ProbeResponse, error) {

@@ -61,8 +61,10 @@ func Answer(ctx context.Context, question *plans.Question) (*plans.Answer, error
 		return nil, err
 	}
 	defer pack.Kill()
-	if p.answer.Claims, err = pack.describe(ctx); err != nil {
-		return nil, err
+	if question.DescribeOnly {
+		p.answer.Description, err = pack.describe(ctx)
+		p.answer.Description.Name = question.Pack
+		return &p.answer, err
 	}
 	if p.probe, err = pack.probe(ctx, p.declared); err != nil {
 		return nil, err

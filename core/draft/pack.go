@@ -1,0 +1,156 @@
+package draft
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ael-lang/ael/core/packs"
+	"github.com/ael-lang/ael/core/packs/plans"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/shape"
+)
+
+// executables is the pack for a program that no other claims.
+const executables = "execution/process"
+
+// choosePack asks the project's own packs before those that came with ael.
+func choosePack(ctx context.Context, p *project.Project, fileName string) (plans.Description, error) {
+	lock, err := packs.ReadLock(p.Dir)
+	if err != nil {
+		return plans.Description{}, err
+	}
+	catalog, err := packs.Catalog()
+	if err != nil {
+		return plans.Description{}, err
+	}
+	var bundled []string
+	for _, entry := range catalog {
+		if _, added := lock.Packs[entry.Name]; entry.Kind == "runtime" && !added {
+			bundled = append(bundled, entry.Name)
+		}
+	}
+	for _, names := range [][]string{slices.Sorted(maps.Keys(lock.Packs)), bundled} {
+		if pack, err := claimant(ctx, p, names, fileName); err != nil || pack.Name != "" {
+			return pack, err
+		}
+	}
+	return plans.Description{Name: executables}, nil
+}
+
+func claimant(ctx context.Context, p *project.Project, names []string, fileName string) (plans.Description, error) {
+	described := make([]plans.Description, len(names))
+	var asking errgroup.Group
+	for i, name := range names {
+		asking.Go(func() (err error) {
+			described[i], err = plans.Describe(ctx, p, name)
+			return err
+		})
+	}
+	err := asking.Wait()
+	for _, pack := range described {
+		for _, pattern := range pack.Claims {
+			if claimed, _ := filepath.Match(pattern, fileName); claimed {
+				return pack, nil
+			}
+		}
+	}
+	return plans.Description{}, err
+}
+
+// A description is what a pack finds in a program. The SDK's Drafting explains it.
+type description struct {
+	Description string          `json:"description"`
+	ReadsStdin  bool            `json:"readsStdin"`
+	Notes       []string        `json:"notes"`
+	Calls       []describedCall `json:"calls"`
+}
+
+type describedCall struct {
+	Suffix      string        `json:"suffix"`
+	Description string        `json:"description"`
+	Entry       string        `json:"entry"`
+	Keywords    bool          `json:"keywords"`
+	Input       *shape.Shape  `json:"input"`
+	Result      *shape.Shape  `json:"result"`
+	Stdin       string        `json:"stdin"`
+	Args        []project.Arg `json:"args"`
+	Reads       []string      `json:"reads"`
+	Writes      []string      `json:"writes"`
+	Notes       []string      `json:"notes"`
+}
+
+func (d *drafter) describe(ctx context.Context) (described description, err error) {
+	if len(d.pack.DraftFlags) == 0 || len(d.Args) > 0 {
+		return described, nil
+	}
+	c := d.base.Call
+	c.Runtime.Flags, c.Decode, c.ResultFile = d.pack.DraftFlags, "json", "description.json"
+	c.Args = []project.Arg{{Parts: []project.Value{{ResultFile: true}}}, {Parts: []project.Value{{Text: d.Entry}}}}
+	answer, err := d.run(ctx, c, nil)
+	if err == nil {
+		err = json.Unmarshal(answer, &described)
+	}
+	if err != nil {
+		problem := run.AsProblem(err, run.Failed)
+		problem.Message = "cannot read the program's interface: " + problem.Message
+		return described, problem
+	}
+	return described, nil
+}
+
+// propose gives the calls that the pack found, or else the program as it is.
+func (d *drafter) propose(described description) (proposals []proposal) {
+	for _, found := range described.Calls {
+		p := d.base
+		p.Name, p.Description, p.notes = project.CallName(p.Name+found.Suffix), found.Description, slices.Concat(p.notes, found.Notes)
+		p.Entry, p.Function, p.Keywords, p.Args = found.Entry, found.Entry != "", found.Keywords, found.Args
+		p.Input, p.Result, p.Stdin.From = found.Input, found.Result, found.Stdin
+		if p.Input != nil && p.Input.Kind == shape.Record && len(p.Input.Fields) == 0 && p.Input.Rest == nil && !p.Function {
+			p.Input = nil
+		}
+		d.grantPaths(&p, found)
+		proposals = append(proposals, p)
+	}
+	if len(proposals) == 0 {
+		p := d.whole(described)
+		if d.Sample == nil {
+			p.notes = slices.Concat(p.notes, described.Notes, []string{"Declare its input and result, or draft again with --sample FILE."})
+		}
+		proposals = append(proposals, p)
+	}
+	return proposals
+}
+
+func (d *drafter) whole(described description) proposal {
+	p := d.base
+	p.Description, p.Entry, p.Function = described.Description, d.Entry, d.function
+	for _, arg := range d.Args {
+		p.Args = append(p.Args, project.Arg{Parts: []project.Value{{Text: arg}}})
+	}
+	return p
+}
+
+func (d *drafter) grantPaths(p *proposal, found describedCall) {
+	p.Paths = map[string]project.Path{}
+	for _, field := range found.Reads {
+		p.Paths[field] = project.Path{Under: d.project.Dir}
+	}
+	if len(found.Reads) > 0 {
+		p.notes = append(p.notes, "A caller can have it read any file in the project. Narrow each under to a folder of data.")
+	}
+	out := filepath.Join(d.project.Dir, "out")
+	for _, field := range found.Writes {
+		if info, err := os.Lstat(out); err == nil && info.IsDir() {
+			p.Paths[field] = project.Path{Under: out, Write: true}
+		} else {
+			p.notes = append(p.notes, `To let it write there, make the folder "out" and add: paths: `+label(field)+`: {under: "out", access: "write"}`)
+		}
+	}
+}
