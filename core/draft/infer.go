@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/ael-lang/ael/schemas/shape"
 )
@@ -132,7 +133,9 @@ func (o *observed) shape() *shape.Shape {
 func (o *observed) record() *shape.Shape {
 	record := &shape.Shape{Kind: shape.Record}
 	isWord := func(name string) bool { return name == "" || name[0] < '0' || name[0] > '9' }
-	if len(o.names) > mostFields || !slices.ContainsFunc(o.names, isWord) {
+	// CUE composes the accents in a label, which then no longer matches.
+	noLabel := func(name string) bool { return !norm.NFC.IsNormalString(name) }
+	if len(o.names) > mostFields || !slices.ContainsFunc(o.names, isWord) || slices.ContainsFunc(o.names, noLabel) {
 		var all observed
 		for _, name := range o.names {
 			all.absorb(o.fields[name])

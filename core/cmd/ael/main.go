@@ -11,6 +11,7 @@ import (
 func main() {
 	cli.Main(cli.Root(
 		initCommand(),
+		draftCommand(),
 		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
 	))
 }
