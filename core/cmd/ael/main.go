@@ -12,6 +12,9 @@ func main() {
 	cli.Main(cli.Root(
 		initCommand(),
 		draftCommand(),
+		cli.Delegated("ael-serve", "serve", "Serve the project over HTTP, gRPC, MCP or a socket"),
+		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),
+		cli.Delegated("ael-serve", "runs", "Show who called what, when, with which outcome"),
 		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
 	))
 }

@@ -1,0 +1,173 @@
+// Package host runs a project as a server: the service with its records and
+// spans, and the channel packs in front of it.
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve"
+	"github.com/ael-lang/ael/core/serve/records"
+	"github.com/ael-lang/ael/core/serve/spans"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A Config says what to serve, and how.
+type Config struct {
+	// Directory leads to the project, as -C does.
+	Directory string
+	Endpoints []Endpoint
+	TLS       TLS
+	// BehindProxy says that something in front ends TLS.
+	BehindProxy  bool
+	AllowedHosts []string
+	// Service has the bounds on runs. The rest of it is filled in here.
+	Service serve.Options
+	// Drain is how long runs may go on once the server is told to stop.
+	Drain   time.Duration
+	Version string
+	// Ready is called once all is bound, with the token if one was made.
+	Ready func(bound []Endpoint, madeToken string)
+	// Hurry ends the drain early.
+	Hurry <-chan struct{}
+}
+
+// An Endpoint is one address that a pack serves.
+type Endpoint struct {
+	Pack string
+	// Name is the flag that asked for it. Network is "tcp", "unix" or "stdio".
+	Name, Network, Address string
+}
+
+// Serve serves until ctx ends, or the one client on standard input leaves.
+func Serve(ctx context.Context, config Config) error {
+	p, err := config.load(ctx)
+	if err != nil {
+		return err
+	}
+	shared, err := config.forPacks(p)
+	if err != nil {
+		return err
+	}
+	options, made := config.Service, ""
+	if options.Token = takeToken(p); options.Token == "" && len(p.Callers) == 0 && config.takesTokens() {
+		made = rand.Text()
+		options.Token = made
+	}
+	options.Reload = config.load
+	tracer, err := spans.FromEnvironment(ctx, config.Version, options.Notice)
+	if err != nil {
+		return err
+	}
+	if tracer != nil {
+		defer tracer.Close()
+		options.Observe = tracer.Observe
+	}
+	store := records.Of(p.Dir)
+	defer store.Close()
+	options.Store = store
+	service := serve.New(p, options)
+	defer service.Close()
+	if err := service.CheckTokens(); err != nil && config.takesTokens() {
+		return err
+	}
+
+	var upkeep sync.WaitGroup
+	defer upkeep.Wait()
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	upkeep.Go(func() { service.Upkeep(lasting) })
+	return config.serveChannels(ctx, p, service, shared, made)
+}
+
+func (c *Config) load(ctx context.Context) (*project.Project, error) {
+	p, err := project.Load(ctx, c.Directory)
+	if err != nil {
+		return nil, err
+	}
+	// If ael.cue goes, a project further up must not take its place.
+	c.Directory = p.Dir
+	if c.TLS.Key != "" {
+		key, err := filepath.Abs(c.TLS.Key)
+		if err != nil {
+			return nil, err
+		}
+		p.Keys = append(p.Keys, key)
+	}
+	return p, nil
+}
+
+func (c *Config) takesTokens() bool {
+	for _, endpoint := range c.Endpoints {
+		if endpoint.Network == "tcp" {
+			return !c.TLS.Mutual
+		}
+	}
+	return false
+}
+
+const tokenVariable = "AEL_TOKEN"
+
+// takeToken removes the token from the environment, where a call could inherit it.
+func takeToken(p *project.Project) string {
+	token := strings.TrimSpace(os.Getenv(tokenVariable))
+	for _, secret := range p.Secrets {
+		if secret.Env == tokenVariable {
+			return token
+		}
+	}
+	os.Unsetenv(tokenVariable)
+	return token
+}
+
+// lastAnswers is how long packs have, after the last run, to hand over what they hold.
+const lastAnswers = 5 * time.Second
+
+func (c *Config) drain(service *serve.Service, channels []*channel) {
+	patience, stop := context.WithTimeout(context.Background(), c.Drain)
+	defer stop()
+	go func() {
+		select {
+		case <-c.Hurry:
+			stop()
+		case <-patience.Done():
+		}
+	}()
+	for _, each := range channels {
+		each.drain()
+	}
+	if count := service.Running(); count > 0 {
+		c.Service.Notice(run.Problemf("", "stopping; runs in progress (%d) have %s to end, or until the next Ctrl-C", count, c.Drain))
+	}
+	service.Drain(patience)
+	late := time.AfterFunc(lastAnswers, func() {
+		for _, each := range channels {
+			each.abort()
+		}
+	})
+	defer late.Stop()
+	for _, each := range channels {
+		<-each.ended
+	}
+}
+
+// Records returns a Runner for looking at a project's runs, and what closes it.
+func Records(ctx context.Context, directory string) (run.Runner, func(), error) {
+	p, err := project.Load(ctx, directory)
+	if err != nil {
+		return nil, nil, err
+	}
+	store := records.Of(p.Dir)
+	service := serve.New(p, serve.Options{Store: store})
+	return service, func() {
+		service.Close()
+		_ = store.Prune() // The next look says so if the records cannot be written.
+		store.Close()
+	}, nil
+}

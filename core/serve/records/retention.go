@@ -1,0 +1,45 @@
+package records
+
+import (
+	"database/sql"
+	"os"
+	"time"
+)
+
+// A retention says how much is kept. A detached run is kept for [keyLife]
+// however many follow it, so that it cannot run a second time.
+type retention struct {
+	runs        int
+	runsFor     time.Duration
+	resultBytes int64
+	resultsFor  time.Duration
+}
+
+var usualRetention = retention{runs: 100_000, runsFor: 30 * 24 * time.Hour, resultBytes: 1 << 30, resultsFor: 7 * 24 * time.Hour}
+
+// Prune drops what is too old or too much, oldest first.
+func (r *Records) Prune() error {
+	files, _ := os.ReadDir(r.folder.Path(processes)) // There may be none.
+	for _, file := range files {
+		// A new one may not be locked yet.
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			r.alive(file.Name())
+		}
+	}
+	return r.write(false, func(tx *sql.Tx) error {
+		_, err := tx.Exec(`DELETE FROM runs WHERE outcome != '' AND (claimed IS NULL OR began < ?)
+			AND (began < ? OR id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?))`,
+			ago(keyLife), ago(r.keep.runsFor), r.keep.runs)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(`DELETE FROM results WHERE ended < ? OR rowid IN (SELECT rowid FROM
+			(SELECT rowid, sum(length(envelope)) OVER (ORDER BY rowid DESC) AS total FROM results) WHERE total > ?)`,
+			ago(r.keep.resultsFor), r.keep.resultBytes)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec("PRAGMA incremental_vacuum")
+		return err
+	})
+}

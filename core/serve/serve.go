@@ -1,0 +1,115 @@
+// Package serve is the [run.Runner] behind the command line and every channel.
+//
+// It decides who is calling, whether they may, whether there is room, and what
+// is reported and recorded. It leaves the run itself to a [Runnable].
+//
+// The command line imports it, so what is heavy comes in through [Options].
+package serve
+
+import (
+	"context"
+	"sync"
+
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve/journal"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A Runnable is a call, a node or an agent.
+type Runnable interface {
+	Describe() run.Callable
+	// Run checks the input, and fills in all of the envelope but its id.
+	Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope
+}
+
+// Options add to a Service. The zero value is what one command needs.
+type Options struct {
+	// Token is the one caller's token while the project declares none.
+	Token string
+	// MostRuns and MostQueued, unless zero, bound the runs in progress and each tenant's waiting ones.
+	MostRuns, MostQueued int
+	// Store keeps detached runs, and answers for runs that are not in this process.
+	Store Store
+	// Reload, unless nil, reads the project again after an edit.
+	Reload func(context.Context) (*project.Project, error)
+	// More gives what can be run besides the project's calls.
+	More func(*project.Project) []Runnable
+	// Elsewhere gives what runs a call that is declared on a worker.
+	Elsewhere func(p *project.Project, c *project.Call) Runnable
+	// Observe is told of each run as it begins, and returns what to tell at its end.
+	Observe func(request *run.Request) func(*run.Envelope)
+	// Notice is told of faults that end no run, such as a broken edit.
+	Notice func(error)
+}
+
+// A Service serves one project.
+type Service struct {
+	options Options
+	journal journal.Journal
+	room    *room
+	// reloading is held while the project is read again, and guards broken.
+	reloading sync.Mutex
+	broken    brokenEdit
+	// runs and engines count those that are not finished with.
+	runs, engines sync.WaitGroup
+
+	mutex    sync.Mutex
+	edition  *edition
+	active   map[string]*job
+	draining bool
+}
+
+var _ run.Runner = (*Service)(nil)
+
+// New serves a project until Close.
+func New(p *project.Project, options Options) *Service {
+	if options.Notice == nil {
+		options.Notice = func(error) {}
+	}
+	s := &Service{options: options, journal: journal.Of(p.Dir), active: map[string]*job{}}
+	s.room = newRoom(options.MostRuns, options.MostQueued, s.journal)
+	s.edition = s.newEdition(p)
+	return s
+}
+
+// Drain refuses new runs and waits for the others. Once ctx ends, it cancels them.
+func (s *Service) Drain(ctx context.Context) {
+	s.mutex.Lock()
+	s.draining = true
+	s.mutex.Unlock()
+	defer context.AfterFunc(ctx, s.cancelAll)()
+	s.runs.Wait()
+}
+
+// Close cancels the runs that are left, and waits until nothing of them remains.
+func (s *Service) Close() {
+	s.mutex.Lock()
+	s.draining = true
+	s.mutex.Unlock()
+	s.cancelAll()
+	s.runs.Wait()
+	s.mutex.Lock()
+	last := s.edition
+	s.mutex.Unlock()
+	last.release()
+	s.engines.Wait()
+}
+
+// Running counts the runs in progress, with those that wait for room.
+func (s *Service) Running() int { return len(s.jobs()) }
+
+func (s *Service) cancelAll() {
+	for _, each := range s.jobs() {
+		each.cancel()
+	}
+}
+
+func (s *Service) jobs() []*job {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	jobs := make([]*job, 0, len(s.active))
+	for _, each := range s.active {
+		jobs = append(jobs, each)
+	}
+	return jobs
+}

@@ -1,0 +1,69 @@
+package serve
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+const upkeepEvery = 250 * time.Millisecond
+
+// Upkeep runs beside a service that lasts, until ctx ends. It notices edits
+// and changed tokens, and keeps in touch with other processes through the store.
+func (s *Service) Upkeep(ctx context.Context) {
+	ticks := time.NewTicker(upkeepEvery)
+	defer ticks.Stop()
+	told := ""
+	for {
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return
+		}
+		if s.options.Reload != nil {
+			s.reload(true)
+			s.refreshTokens()
+		}
+		switch err := s.syncStore(ctx); {
+		case err == nil || ctx.Err() != nil:
+			told = ""
+		case err.Error() != told:
+			told = err.Error()
+			s.options.Notice(err)
+		}
+	}
+}
+
+// refreshTokens makes a token that was replaced in its file stop working.
+func (s *Service) refreshTokens() {
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	e := s.hold()
+	defer e.release()
+	if now := readTokens(e.project, s.options.Token); !now.equal(e.tokens()) {
+		s.replace(e.project)
+	}
+}
+
+func (s *Service) syncStore(ctx context.Context) error {
+	if s.options.Store == nil {
+		return nil
+	}
+	jobs := s.jobs()
+	var running []run.Record
+	for _, j := range jobs {
+		// Most runs end before anyone could ask for them.
+		if time.Since(j.record.Began) > upkeepEvery/2 {
+			running = append(running, j.record)
+		}
+	}
+	cancel, err := s.options.Store.Sync(ctx, running)
+	for _, j := range jobs {
+		if slices.Contains(cancel, j.record.ID) {
+			j.cancel()
+		}
+	}
+	return err
+}
