@@ -11,6 +11,10 @@ import (
 func main() {
 	cli.Main(cli.Root(
 		initCommand(),
+		listCommand(),
+		checkCommand(),
+		explainCommand(),
+		callCommand(),
 		draftCommand(),
 		cli.Delegated("ael-serve", "serve", "Serve the project over HTTP, gRPC, MCP or a socket"),
 		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),

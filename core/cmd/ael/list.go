@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+func listCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List the project's calls",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			p, err := loadProject(command)
+			if err != nil {
+				return err
+			}
+			var callables []run.Callable
+			for _, c := range p.Calls {
+				callables = append(callables, call.Describe(c))
+			}
+			if asJSON {
+				return printJSON(callables)
+			}
+			if len(callables) == 0 {
+				fmt.Fprintln(os.Stderr, "This project has no calls yet; ael draft PROGRAM writes one.")
+			}
+			for _, callable := range callables {
+				printCallable(callable)
+			}
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func printCallable(c run.Callable) {
+	input := ""
+	if c.Input != nil {
+		input = c.Input.String()
+	}
+	fmt.Printf("%s (%s) -> %s\n", c.Name, input, c.Result)
+	if c.Description != "" {
+		fmt.Printf("    %s\n", firstLine(c.Description))
+	}
+}
+
+func printJSON(value any) error {
+	if err := json.MarshalWrite(os.Stdout, value, jsontext.WithIndent("  "), json.Deterministic(true)); err != nil {
+		return err
+	}
+	_, err := fmt.Println()
+	return err
+}

@@ -1,0 +1,71 @@
+package calls
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+const echo = `calls: echo: _sh & {command: "cat", input: {name: string, n: *1 | int, any?: _}, decode: "json", limits: input: "1MiB"}`
+
+func TestInputAsPeopleSaveIt(t *testing.T) {
+	p := shell(t, echo)
+	const clean = "{\n  \"name\": \"café\"\n}\n"
+	littleEndian, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	bigEndian, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for _, text := range []string{clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), littleEndian, bigEndian} {
+		p.Write("in.json", text)
+		wantResult(t, p.Call(run.OK, "echo", "--input", "in.json"), `{"name":"café","n":1}`)
+		wantResult(t, p.Call(run.OK, "echo", "--input", "in.json", "n=2"), `{"name":"café","n":2}`)
+	}
+}
+
+func TestBadInputNamesItsPlace(t *testing.T) {
+	p := shell(t, echo)
+	p.Write("broken.json", "{\n  \"name\": \"a\",\n}\n")
+	wantIn(t, p.Run("call", "echo", "--input", "broken.json").Stderr, "broken.json:", "bad_input", "hint:")
+	p.Write("misspelt.json", "{\n  \"nmae\": \"a\"\n}\n")
+	wantIn(t, p.Run("call", "echo", "--input", "misspelt.json").Stderr, "misspelt.json:2:", "nmae", "name")
+	if problem := p.Call(run.BadInput, "echo", "name=a", "n=many").Error; problem.Path != "n" {
+		t.Errorf("got %+v", problem)
+	}
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	p := shell(t, echo)
+	endless := p.Call(run.BadInput, "echo", "--input", "/dev/zero")
+	if endless.Started || endless.Error.Limit != "input" {
+		t.Errorf("got %+v", endless.Error)
+	}
+	p.Write("deep.json", `{"name": "a", "any": `+strings.Repeat("[", 100000))
+	wantIn(t, p.Call(run.BadInput, "echo", "--input", "deep.json").Error.Message, "256")
+}
+
+func TestEachLineGetsItsEnvelopeInOrder(t *testing.T) {
+	p := shell(t, `calls: wait: _sh & {
+		command: #"sleep 0.0$(($1 % 3)); echo $1"#, input: n: int, args: [{from: "n"}], result: int, limits: input: "1KiB"}`)
+	lines := []string{`{"n": "x"}`, "", `{"n": ` + strings.Repeat("1", 200000) + "}"}
+	for n := range 40 {
+		lines = append(lines, fmt.Sprintf(`{"n": %d}`, n))
+	}
+	p.Write("in.jsonl", "\uFEFF"+strings.Join(lines, "\r\n"))
+	result := p.Run("call", "wait", "--each", "in.jsonl", "--jobs", "6")
+	envelopes := strings.Split(strings.TrimSpace(result.Stdout), "\n")
+	if result.Code != run.BadInput.ExitCode() || len(envelopes) != 42 {
+		t.Fatalf("exit code %d, %d envelopes:\n%s", result.Code, len(envelopes), result.Stderr)
+	}
+	wantIn(t, envelopes[0], `"position":"in.jsonl:1:`)
+	wantIn(t, envelopes[1], `"position":"in.jsonl:3"`, `"limit":"input"`)
+	for n, line := range envelopes[2:] {
+		var envelope struct{ Result *int }
+		if err := json.Unmarshal([]byte(line), &envelope); err != nil || envelope.Result == nil || *envelope.Result != n {
+			t.Errorf("line %d: %s", n, line)
+		}
+	}
+	wantIn(t, result.Stderr, "40 ok, 2 bad_input")
+}
