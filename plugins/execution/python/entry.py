@@ -41,8 +41,14 @@ def plain(value: object) -> object:
     kinds = {kind.__name__ for kind in type(value).__mro__}
     if hasattr(value, "__dataclass_fields__"):
         return {field.name: getattr(value, field.name) for field in sys.modules["dataclasses"].fields(value)}
-    if "DataFrame" in kinds:
-        return value.to_dict("records")
+    if "DataFrame" in kinds:  # A named index, as groupby leaves one, is data too.
+        return value.reset_index(drop=not any(value.index.names)).to_dict("records")
+    if "Series" in kinds and (value.index.name or value.index.dtype.kind != "i"):
+        return {str(label): item for label, item in value.items()}
+    if kinds & {"NAType", "NaTType"}:
+        return None
+    if "datetime64" in kinds or "ndarray" in kinds and value.dtype.kind == "M":
+        return value.astype(str).tolist()
     if "Decimal" in kinds and value.is_finite():
         return DIGITS + str(value) + DIGITS
     if "Enum" in kinds:

@@ -1,0 +1,104 @@
+package runtimes
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ael-lang/ael/e2e/rig"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// watchForNewEntries returns a function that gives the kernel's record of the names made in a folder.
+func watchForNewEntries(t *testing.T, folder string) func() string {
+	events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err == nil {
+		_, err = unix.InotifyAddWatch(events, folder, unix.IN_CREATE)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func() string {
+		defer unix.Close(events)
+		record := make([]byte, 1<<16)
+		size, _ := unix.Read(events, record)
+		return string(record[:max(size, 0)])
+	}
+}
+
+func TestCallWithACachedPlanStartsNoPack(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t, map[string]string{
+		"ael.cue":  `calls: hello: {pack: "execution/python", program: "hello.py", runtime: version: "3"}`,
+		"hello.py": `print("hello")`,
+	}, "execution/python")
+	// Every pack that starts has a socket's folder made for it here.
+	temp, err := os.MkdirTemp("/tmp", "sockets")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(temp)
+	p.Env = []string{"TMPDIR=" + temp}
+	startsPack := func() bool {
+		made := watchForNewEntries(t, temp)
+		p.Call(run.OK, "hello")
+		return strings.Contains(made(), "plugin-dir")
+	}
+
+	if !startsPack() {
+		t.Fatal("the first call started no pack")
+	}
+	if startsPack() {
+		t.Error("the second call started a pack")
+	}
+	p.Write("new.py", "")
+	if startsPack() {
+		t.Error("a new file beside the program started a pack")
+	}
+}
+
+func TestPlanFollowsTheRuntimeOnPath(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t, map[string]string{
+		"ael.cue":  `calls: which: {pack: "execution/python", program: "which.py", runtime: version: "3"}`,
+		"which.py": `import sys; print(sys.prefix)`,
+	}, "execution/python")
+	venv := filepath.Join(t.TempDir(), "earlier")
+	p.Env = []string{"PATH=" + venv + "/bin:/usr/bin:/bin"}
+	if got := p.Must("call", "which").Stdout; got != "/usr\n" {
+		t.Fatalf("got %q", got)
+	}
+
+	if output, err := exec.Command("/usr/bin/python3", "-m", "venv", "--without-pip", venv).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if got := p.Must("call", "which").Stdout; got != venv+"\n" {
+		t.Fatalf("with one earlier on PATH, got %q", got)
+	}
+
+	os.Remove(venv + "/bin/python3")
+	os.Symlink("/bin/true", venv+"/bin/python3")
+	p.Call(run.Unavailable, "which")
+}
+
+func TestChangedPackIsRefusedThoughItsPlanIsCached(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t, map[string]string{"ael.cue": `calls: yes: {pack: "execution/process", program: "true"}`}, "execution/process")
+	p.Call(run.OK, "yes")
+
+	path := installedProgram(t, p)
+	program, _ := os.ReadFile(path)
+	program[len(program)/2]++
+	os.Chmod(path, 0o700)
+	if err := os.WriteFile(path, program, 0o700); err != nil {
+		t.Fatal(err)
+	}
+
+	if got := p.Call(run.Unavailable, "yes").Error.Message; !strings.Contains(got, "damaged") {
+		t.Errorf("got %s", got)
+	}
+}
