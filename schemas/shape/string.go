@@ -2,6 +2,7 @@ package shape
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -65,12 +66,8 @@ func (s *Shape) spellRecord(inner func(*Shape) string) string {
 		if field.Optional {
 			name += "?"
 		}
-		if given := string(field.Default); given != "" {
-			if marked := strings.Replace(" | "+text+" | ", " | "+given+" | ", " | *"+given+" | ", 1); field.Shape.Enum != nil {
-				text = marked[3 : len(marked)-3]
-			} else {
-				text = "*" + given + " | " + text
-			}
+		if field.Default != nil {
+			text = withDefault(text, string(field.Default))
 		}
 		parts = append(parts, name+": "+text)
 	}
@@ -83,6 +80,16 @@ func (s *Shape) spellRecord(inner func(*Shape) string) string {
 		parts = append(parts, "[string]: "+inner(s.Rest))
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// withDefault marks the option that is the default, or else adds it.
+func withDefault(text, value string) string {
+	options := strings.Split(text, " | ")
+	if at := slices.Index(options, value); at >= 0 && !strings.ContainsAny(text, "{[") {
+		options[at] = "*" + value
+		return strings.Join(options, " | ")
+	}
+	return "*" + value + " | " + text
 }
 
 func (s *Shape) spellList(inner func(*Shape) string) string {

@@ -1,6 +1,7 @@
 package cuetype
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestTypesThatTheTreeHoldsWhole(t *testing.T) {
 		`T: {[string]: int} & struct.MinFields(1)`:                                           `{[string]: int} & struct.MinFields(1)`,
 		`T: {a!: int, b?: string, "c-d": bool, ...}`:                                         `{a: int, b?: string, "c-d": bool, ...}`,
 		`T: {[=~"^x"]: int, a: string}`:                                                      `{a: string, [string & =~"^x"]: int}`,
-		`T: {a: *1 | int, b: *"x" | "y", c: *[] | [...int], d: [...int], e: *null | string}`: `{a: *1 | int, b: *"x" | "y", c: *[] | [...int], d: [...int], e: *null | null | string}`,
+		`T: {a: *1 | int, b: *"x" | "y", c: *[] | [...int], d: [...int], e: *null | string}`: `{a: *1 | int, b: *"x" | "y", c: *[] | [...int], d: [...int], e: *null | string}`,
 		`#K: "a" | "b", T: {k: #K & (*"b" | _)}`:                                             `{k: "a" | *"b"}`,
 		`#A: {a: int}, T: {#A, b: string}`:                                                   `{a: int, b: string}`,
 		`#A: {a: int}, T: {#A}`:                                                              `{a: int}`,
@@ -148,5 +149,15 @@ T: _
 		if got := s.Field(name).Shape.Description; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestATypeThatDoublesAtEachLevelIsRefused(t *testing.T) {
+	source := "T: #A0\n#A40: int\n"
+	for i := range 40 {
+		source += fmt.Sprintf("#A%d: {l?: #A%d, r?: #A%[2]d}\n", i, i+1)
+	}
+	if _, err := compile(t, source); err == nil || !strings.Contains(err.Error(), "more than 100000 parts") {
+		t.Errorf("got %v", err)
 	}
 }

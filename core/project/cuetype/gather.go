@@ -130,7 +130,11 @@ func (g *gatherer) add(p part) {
 		g.scopes.enter(written)
 		g.literals = append(g.literals, literal{written, p})
 	}
+	_, isCall := o.source.(*ast.CallExpr)
 	switch {
+	case isCall && op != cue.CallOp && g.scopes.depends(o.source):
+		// CUE would report or(names) and and(checks) as if the lists were complete.
+		g.keep(&g.dependent, o)
 	case op == cue.AndOp:
 		fork := g.step(p.origin, origin{embeds: isStruct && len(written.Elts) > 1})
 		for _, arg := range args {

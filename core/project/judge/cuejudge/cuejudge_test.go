@@ -110,3 +110,48 @@ func TestAnInputGetsTheDefaultsThatDependOnIt(t *testing.T) {
 		{`T: {k: string, (k): int}`, `{"k":"x","x":1,"y":1}`, `y: no such field`},
 	})
 }
+
+func TestIdiomsOfCUEKeepTheirMeaning(t *testing.T) {
+	const (
+		oneOf    = `T: {a?: int, b?: int} & matchN(1, [{a!: _}, {b!: _}])`
+		unless   = `T: {a?: int, b?: int, if a == _|_ {b!: int}}`
+		among    = `T: {names: [...string], pick: or(names)}`
+		template = `#Call: {input: {a: {b?: int}} | null}, c: #Call & {}, T: c.input`
+		page     = `#Page: {#Item: _, items: [...#Item], next?: string}, T: #Page & {#Item: {id: int}}`
+		shapes   = `#S: {kind: "dot"} | {kind: "box", w: >0}, T: #S & {kind: "box"}`
+		nested   = `T: {k: bool, cfg: {a: int}, if k {cfg: b: int}}`
+		elseIf   = `T: {n: int, if n > 0 {if n > 9 {big: true}}}`
+		keyed    = `T: {[strings.MaxRunes(2)]: int, [=~"^a"]: >0}`
+		quoted   = `T: {A="a-b": int, c: int & >A}`
+		message  = `T: {a: int, if a > 5 {error("a is too large")}}`
+		local    = `T: {#Id: =~"^x", id: #Id, lo: int, hi: >lo}`
+	)
+	try(t, false, []example{
+		{oneOf, `{"a":1}`, ``}, {oneOf, `{"a":1,"b":1}`, `invalid value`}, {oneOf, `{}`, `invalid value`},
+		{unless, `{"a":1}`, ``}, {unless, `{}`, `b: required field is missing`},
+		{among, `{"names":["x","y"],"pick":"y"}`, ``}, {among, `{"names":["x","y"],"pick":"z"}`, `pick: conflicting`},
+		{template, `{"a":{"b":1}}`, ``}, {template, `{"a":{"c":1}}`, `a.c: no such field`},
+		{page, `{"items":[{"id":1}]}`, ``}, {page, `{"items":[{"id":"1"}]}`, `items[0].id: want int`}, {page, `{"items":[],"x":1}`, `x: no such field`},
+		{shapes, `{"kind":"box","w":1}`, ``}, {shapes, `{"kind":"dot"}`, `kind: want "box"`},
+		{nested, `{"k":false,"cfg":{"a":1}}`, ``}, {nested, `{"k":true,"cfg":{"a":1}}`, `cfg.b: required`}, {nested, `{"k":true,"cfg":{"a":1,"b":2}}`, ``},
+		{elseIf, `{"n":1}`, ``}, {elseIf, `{"n":10}`, `big: required`},
+		{keyed, `{"ab":1,"abc":0.5,"b":0}`, ``}, {keyed, `{"ab":0.5}`, `ab: want int`}, {keyed, `{"ab":0}`, `ab: 0 is not >0`},
+		{quoted, `{"a-b":1,"c":2}`, ``}, {quoted, `{"a-b":1,"c":1}`, `c: invalid value`},
+		{message, `{"a":1}`, ``}, {message, `{"a":6}`, `a is too large`},
+		{local, `{"id":"y","lo":1,"hi":2}`, `id: "y" does not match`},
+		{`T: {a: *"" | strings.MinRunes(3)}`, `{"a":""}`, ``},
+		{`T: {a: *0 | int & >5}`, `{"a":0}`, ``},
+		{`T: {a: int, _p: 5, b: <_p}`, `{"a":1,"b":5}`, `b: 5 is not <5`},
+		{`T: {int, _unit: "cm"} & >0`, `0`, `0 is not >0`},
+		{`T: list.Repeat([int], 2)`, `[1]`, `want 2 elements`},
+		{`T: list.Contains(3)`, `[1]`, `invalid value`},
+		{`T: time.Format("2006-01-02")`, `"2030-13-01"`, `invalid value`},
+		{`T: time.Duration`, `"soon"`, `invalid value`},
+		{`T: uuid.Valid`, `"x"`, `invalid value`},
+		{`T: net.IPv4`, `"1.2.3.4"`, ``}, {`T: net.IPv4`, `"1.2.3"`, `invalid value`},
+		{`T: float32`, `1e39`, `1e39 is not <=`},
+		{`T: 'ab'`, `"YWI="`, ``}, {`T: 'ab'`, `"YWE="`, `conflicting`},
+		{`T: 2.0 | 3.5`, `2`, ``},
+		{`T: {a: "x", b: "\(a)y"}`, `{"a":"x","b":"xy"}`, ``},
+	})
+}
