@@ -16,6 +16,7 @@ func main() {
 		explainCommand(),
 		callCommand(),
 		draftCommand(),
+		exportCommand(),
 		cli.Delegated("ael-serve", "serve", "Serve the project over HTTP, gRPC, MCP or a socket"),
 		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),
 		cli.Delegated("ael-serve", "runs", "Show who called what, when, with which outcome"),

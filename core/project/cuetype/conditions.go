@@ -161,7 +161,8 @@ func (c *compiler) apart(expr ast.Expr, body literal) *shape.Shape {
 	if err != nil || c.scopes.depends(expr) || !body.value.Exists() {
 		return opaque()
 	}
-	v := body.value.Context().CompileBytes(append([]byte("_apart: "), text...), cue.Scope(body.value), cue.InferBuiltins(true))
+	context := body.value.Context() //nolint:staticcheck // a Scope must be of the context that compiles
+	v := context.CompileBytes(append([]byte("_apart: "), text...), cue.Scope(body.value), cue.InferBuiltins(true))
 	if v = v.LookupPath(cue.MakePath(cue.Hid("_apart", "_"))); v.Validate() != nil {
 		return opaque()
 	}

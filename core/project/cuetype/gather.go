@@ -6,6 +6,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
 )
 
 // A part is one of the things that a project says about a value.
@@ -93,7 +94,7 @@ func (o operand) kind() cue.Kind {
 func unify(operands []operand) cue.Value {
 	whole := operands[0].value
 	for _, o := range operands[1:] {
-		whole = whole.UnifyAccept(o.value, o.value.Context().CompileString("{...}"))
+		whole = whole.UnifyAccept(o.value, cuecontext.New().CompileString("{...}"))
 	}
 	return whole
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/core/project/cuetype"
@@ -35,7 +36,7 @@ func Answer(root cue.Value, request judge.Request) (judge.Verdict, error) {
 // An input comes back with the defaults that only CUE can work out.
 // The error is a *[shape.Mismatch].
 func Check(declared cue.Value, s *shape.Shape, value jsontext.Value, input bool) (jsontext.Value, error) {
-	data := declared.Context().CompileBytes(appendCUE(nil, s, value), cue.Filename(dataFile))
+	data := cuecontext.New().CompileBytes(appendCUE(nil, s, value), cue.Filename(dataFile))
 	if data.Validate() != nil {
 		return nil, conflict("", data)
 	}
