@@ -20,6 +20,7 @@ package schemas
 		resultFile?: true
 		flag?:       #Text
 		hyphen?:     bool
+		once?:       bool
 	}]
 
 	// write stdin: "json", "none" or {from: "field"}

@@ -33,6 +33,9 @@ func (a *attempt) commandLine() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if arg.Once && len(words) > 0 {
+			args, arg.Flag = append(args, arg.Flag), ""
+		}
 		for _, w := range words {
 			if guarded && arg.Flag == "" && !arg.Hyphen && w.leadingField != "" && strings.HasPrefix(w.text, "-") {
 				return nil, inField(w.leadingField, run.Problemf(run.BadInput, "%.80q starts with a hyphen, so the program would read it as an option", w.text).

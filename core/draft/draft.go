@@ -46,6 +46,8 @@ type Draft struct {
 type proposal struct {
 	project.Call
 	notes []string
+	// module stands in place of the program, if it is set.
+	module string
 }
 
 type drafter struct {

@@ -70,6 +70,8 @@ type description struct {
 	ReadsStdin  bool            `json:"readsStdin"`
 	Notes       []string        `json:"notes"`
 	Calls       []describedCall `json:"calls"`
+	Module      string          `json:"module"`
+	Dir         string          `json:"dir"`
 }
 
 type describedCall struct {
@@ -102,7 +104,12 @@ func (d *drafter) describe(ctx context.Context) (described description, err erro
 		problem.Message = "cannot read the program's interface: " + problem.Message
 		return described, problem
 	}
-	return described, nil
+	// The program had a hand in this answer, so it cannot pick just any folder.
+	if described.Module != "" && filepath.IsAbs(described.Dir) && plans.Within(plans.Resolve(d.base.Program), described.Dir) {
+		d.base.Program, d.base.Dir, d.base.module = "", described.Dir, described.Module
+		d.base.Options, err = json.Marshal(map[string]string{"module": described.Module})
+	}
+	return described, err
 }
 
 // propose gives the calls that the pack found, or else the program as it is.

@@ -16,6 +16,7 @@ import (
 )
 
 // render needs no imports or definitions, so its text can be added to the end of any ael.cue.
+// Much of it comes from the program, whose words are always quoted or in a comment.
 func (p *proposal) render(in *project.Project) string {
 	var lines []string
 	add := func(name, value string) {
@@ -27,6 +28,7 @@ func (p *proposal) render(in *project.Project) string {
 	add("description", quote(p.Description))
 	add("pack", quote(p.Pack))
 	add("program", quote(p.programAsWritten(in)))
+	add("module", quote(p.module))
 	add("entry", quote(p.Entry))
 	if p.Keywords {
 		add("keywords", "true")
@@ -82,6 +84,9 @@ func argText(arg project.Arg) string {
 	if arg.Flag == "" {
 		return text
 	}
+	if arg.Once {
+		text = strings.TrimSuffix(text, "}") + ", once: true}"
+	}
 	return "{flag: " + quote(arg.Flag) + ", " + text[1:]
 }
 
@@ -112,7 +117,9 @@ func typeText(s *shape.Shape) string {
 		return "_"
 	}
 	for _, bound := range s.Bounds {
-		text += " & " + bound.Op + string(bound.Value)
+		if slices.Contains([]string{"<", "<=", ">", ">=", "!="}, bound.Op) {
+			text += " & " + bound.Op + string(bound.Value)
+		}
 	}
 	return text
 }

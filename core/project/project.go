@@ -160,6 +160,8 @@ type Arg struct {
 	// Parts has one value, or several to be joined.
 	Parts []Value `json:"parts"`
 	Flag  string  `json:"flag,omitempty"`
+	// Once puts the flag before a list's first value, and not before each.
+	Once bool `json:"once,omitzero"`
 	// Hyphen lets the value start with "-" where an option would stand.
 	Hyphen bool `json:"hyphen,omitzero"`
 }

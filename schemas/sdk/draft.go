@@ -22,6 +22,8 @@ type Drafting struct {
 	//		"args": [{"flag": "-n", "parts": [{"from": "field"}]}, {"parts": [{"text": "--"}]}],
 	//		"reads": ["field"], "writes": ["field"], "notes": ["for the user"]}]}
 	//
+	// Beside "calls", "module" may name a module to run in place of the
+	// program, with the "dir" from which it is found.
 	// A SHAPE is the JSON of a shape.Shape. Reads and writes are the fields that name files.
 	Flags []string
 }

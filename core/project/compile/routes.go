@@ -86,7 +86,10 @@ func fieldPaths(s *shape.Shape, depth int) (paths []string) {
 func (d *declaration) readArgs() {
 	nodes := d.get("args").items()
 	for _, n := range nodes {
-		arg := project.Arg{Flag: n.get("flag").text(), Hyphen: n.get("hyphen").is(true)}
+		arg := project.Arg{Flag: n.get("flag").text(), Once: n.get("once").is(true), Hyphen: n.get("hyphen").is(true)}
+		if arg.Once && (arg.Flag == "" || strings.HasSuffix(arg.Flag, "=")) && n.sound() {
+			n.get("once").fault("needs a flag that stands by itself").Hintf(`write flag: "--name" with no "=", or remove once`)
+		}
 		if join := n.get("join"); join.exists() {
 			n.exactlyOne("from", "join", "resultFile")
 			for _, part := range join.items() {

@@ -8,6 +8,7 @@ import ast
 program, report, wanted = sys.argv[1:4]
 with open(program, "rb") as file:
     TREE = ast.parse(file.read(), program)
+STEM = os.path.splitext(os.path.basename(program))[0]
 NODES = list(ast.walk(TREE))
 CONSTANTS = [node.value for node in NODES if isinstance(node, ast.Constant)]
 NAMES = {getattr(node, "id", None) or getattr(node, "attr", None) for node in NODES}
@@ -21,10 +22,24 @@ def summary(text: typing.Optional[str]) -> str:
     return " ".join(re.split(r"\n\s*\n|\n\s*(?::\w|Args:)", (text or "").strip())[0].split())
 
 
+def place() -> tuple:
+    """The folder to import from, and the script's package if it imports from that."""
+    folder, names = os.path.dirname(os.path.realpath(program)), []
+    root = folder
+    while os.path.exists(os.path.join(root, "__init__.py")) and os.path.basename(root).isidentifier():
+        root, name = os.path.split(root)
+        names.insert(0, name)
+    imports = [node for node in NODES if isinstance(node, (ast.Import, ast.ImportFrom))]
+    tops = {(getattr(node, "module", None) or alias.name).split(".")[0] for node in imports for alias in node.names}
+    if names and (names[0] in tops or any(getattr(node, "level", 0) for node in imports)):
+        return root, ".".join(names)
+    return folder, ""
+
+
 def load(name: str) -> dict:
     sys.argv = [program]
     module = sys.modules[name] = type(sys)(name)
-    module.__file__ = program
+    module.__file__, module.__package__ = program, place()[1]
     exec(compile(TREE, program, "exec", dont_inherit=True), vars(module))
     return vars(module)
 
@@ -53,8 +68,7 @@ def candidates() -> list:
     functions = [node for node in TREE.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))]
     hinted = [node for node in functions if not node.name.startswith("_") and is_hinted(node)]
     helpers = {inner.id for node in hinted for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id != node.name}
-    stem = os.path.splitext(os.path.basename(program))[0]
-    return sorted((node.name for node in hinted), key=lambda name: (name != stem, name in helpers))
+    return sorted((node.name for node in hinted), key=lambda name: (name != STEM, name in helpers))
 
 
 def is_hinted(function: ast.FunctionDef) -> bool:
@@ -109,7 +123,10 @@ def documented(name: str, documentation: str) -> str:
 
 def describe() -> dict:
     answer = {"readsStdin": bool(NAMES & {"stdin", "fileinput"}), "description": summary(ast.get_docstring(TREE))}
-    sys.path.insert(0, os.path.dirname(os.path.realpath(program)))
+    root, package = place()
+    sys.path.insert(0, root)
+    if package:
+        answer.update(dir=root, module=package + "." + STEM)
     if wanted:
         return dict(answer, calls=by_hints())
     try:

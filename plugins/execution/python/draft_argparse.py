@@ -59,15 +59,9 @@ def add_option(call: dict, action: argparse.Action, exclusive: bool) -> None:
         # Joined to its flag, a value that starts with a hyphen is still a value.
         flag += "=" if flag.startswith("--") else ""
     else:
-        # argparse would keep only the last of a repeated flag, so this one is always there, once.
-        name = add_field(call, action, name, list_of(action), ABSENT)
-        if isinstance(action.default, (list, tuple)) and all(is_plain(each) for each in action.default):
-            call["input"]["fields"][-1]["default"] = action.default
-        elif not action.required:
-            call["notes"].append("%s takes several values, so it is always passed. Remove it if it is not needed." % flag)
-        call["args"].append(literal(flag))
-        flag = ""
-    call["args"].append({"flag": flag, "parts": [{"from": name}]})
+        name = add_field(call, action, name, list_of(action), ABSENT if action.required else None)
+    # Of a flag that takes several values and is repeated, argparse would keep only the last.
+    call["args"].append({"flag": flag, "once": action.nargs not in (0, None, "?"), "parts": [{"from": name}]})
 
 
 def add_positional(call: dict, action: argparse.Action, last: bool) -> None:

@@ -32,6 +32,7 @@ calls: {
 	no_input2: _cat & {stdin: "json"}                          // want has no input
 	not_text: _cat & {input: n: int, stdin: from: "n"}         // want not text or bytes
 	secret: _cat & {env: T: secret: "tokn"}                    // want no secret named "tokn".*did you mean "token"
+	once: _cat & {input: a: [...int], args: [{from: "a", once: true}]} // want once: needs a flag
 	no_file: _cat & {args: [{resultFile: true}]}               // want has no result file
 
 	gap: _cat & {input: {a?: string, b: string}, args: [{from: "a"}, {from: "b"}]} // want args\[0\]: "a" is optional
