@@ -61,7 +61,7 @@ from_conda dotnet-sdk=10 dotnet=lib/dotnet/dotnet
 from_debian qemu-system-x86 cpio
 
 # Packs and registries
-from_debian ruby docker-registry
+from_debian ruby docker-registry bubblewrap
 from_conda cosign=3.0.4 cosign
 from_conda oras=1.2.3 oras
 from_conda crane=0.21.6 crane

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/opencontainers/go-digest"
@@ -27,6 +28,26 @@ func TestAChangedByteInTheStoreIsNotStartedAndIsRepaired(t *testing.T) {
 	wantRefusal(t, p.Run("pack", "verify"), run.Unavailable, "has been changed")
 	p.Must("pack", "install")
 	wantGreeting(t, p)
+}
+
+func TestInstallingAgainDoesNotDisturbARunningPack(t *testing.T) {
+	p := bundledUser(t)
+	p.Must("pack", "add", "execution/process", "server/http")
+	server := p.Serve("--http", "127.0.0.1:0")
+	for _, program := range stored(p, "programs") {
+		packtest.Check(os.Chmod(program, 0o644)) // Now it counts as damaged, and is replaced.
+	}
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			if result := p.Run("pack", "add", "server/http"); result.Code != 0 {
+				t.Error(result.Stderr)
+			}
+		})
+	}
+	group.Wait()
+	p.Must("pack", "verify", "server/http")
+	tool(t, "", "curl", "--fail", strings.TrimSuffix(server.Printed["http"], "/")+"/healthz")
 }
 
 func TestEachBuildSignsAndInstallsItsOwnPacks(t *testing.T) {

@@ -3,6 +3,9 @@
 package main
 
 import (
+	"cmp"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/cli"
@@ -22,7 +25,7 @@ func main() {
 	}
 	addGroup(pack, "Using packs:", addCommand(), installCommand(), removeCommand(), listCommand(),
 		searchCommand(), updateCommand(), verifyCommand(), mirrorCommand())
-	addGroup(pack, "Writing packs:", newCommand(), testCommand(), keygenCommand(), publishCommand())
+	addGroup(pack, "Writing packs:", inDirectory(newCommand(), testCommand(), keygenCommand(), publishCommand())...)
 	pack.AddCommand(installBundledCommand())
 	cli.Main(cli.Root(pack))
 }
@@ -33,6 +36,16 @@ func addGroup(parent *cobra.Command, title string, commands ...*cobra.Command) {
 		command.GroupID = title
 		parent.AddCommand(command)
 	}
+}
+
+// inDirectory makes -C the working directory, for commands that use no project.
+func inDirectory(commands ...*cobra.Command) []*cobra.Command {
+	for _, command := range commands {
+		command.PreRunE = func(command *cobra.Command, _ []string) error {
+			return os.Chdir(cmp.Or(cli.Directory(command), "."))
+		}
+	}
+	return commands
 }
 
 // arguments wants between least and most of them, and otherwise shows the usage.
