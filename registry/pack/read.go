@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/opencontainers/go-digest"
@@ -53,7 +54,7 @@ func copyBlob(ctx context.Context, to io.Writer, from content.Fetcher, at ocispe
 	}
 	defer blob.Close()
 	verifier := at.Digest.Verifier()
-	size, err := io.CopyBuffer(io.MultiWriter(to, verifier), io.LimitReader(blob, at.Size+1), make([]byte, min(at.Size+1, chunkSize)))
+	size, err := copyBeside(to, verifier, io.LimitReader(blob, at.Size+1), min(at.Size+1, chunkSize))
 	switch {
 	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("fetch its %s: %w", what, err)
@@ -63,4 +64,36 @@ func copyBlob(ctx context.Context, to io.Writer, from content.Fetcher, at ocispe
 		return refuse("its %s has been changed: it does not match the digest %s", what, keyid.Short(at.Digest.String())).Hintf(askPublisher)
 	}
 	return nil
+}
+
+// copyBeside copies to both writers, and to the hash on another processor,
+// since hashing takes as long as all the rest.
+func copyBeside(to, hash io.Writer, from io.Reader, chunk int64) (size int64, err error) {
+	const chunks = 3
+	filled, free := make(chan []byte, chunks), make(chan []byte, chunks)
+	for range chunks {
+		free <- make([]byte, chunk)
+	}
+	var hashing sync.WaitGroup
+	hashing.Go(func() {
+		for data := range filled {
+			_, _ = hash.Write(data) // A hash takes everything.
+			free <- data[:chunk]
+		}
+	})
+	defer hashing.Wait()
+	defer close(filled)
+	for {
+		data := <-free
+		// Whole chunks are written in half the time of the odd sizes that a socket gives.
+		count, readErr := io.ReadFull(from, data)
+		size += int64(count)
+		filled <- data[:count]
+		if _, err := to.Write(data[:count]); err != nil || errors.Is(readErr, io.EOF) {
+			return size, err
+		}
+		if readErr != nil {
+			return size, readErr
+		}
+	}
 }
