@@ -66,7 +66,7 @@ func TestAFaultyPackGetsAClearErrorAndHarmsNothing(t *testing.T) {
 	signer, key := packtest.NewKey(t)
 	for version, flags := range map[string]string{"1.0.0": "", "2.0.0": "-X main.protocol=other"} {
 		tool(t, "", "go", "build", "-trimpath", "-ldflags=-s -w "+flags, "-o", program, "./testdata/faulty")
-		packtest.Pack{Name: "acme/faulty", Version: version, Program: []byte(read(program))}.Publish(t, folder, signer)
+		packtest.Pack{Name: "acme/faulty", Version: version, Options: takesProgram, Program: []byte(read(program))}.Publish(t, folder, signer)
 	}
 	files := map[string]string{"ael.cue": registryrig.Declare(folder, key)}
 	for _, name := range []string{"sound", "crash", "hang", "greedy", "vandal"} {

@@ -19,9 +19,11 @@ func TestScripts(t *testing.T) { rig.Scripts(t, "testdata") }
 
 const greet = `calls: greet: {pack: "acme/exec", program: "echo", args: ["hello"]}` + "\n"
 
+const takesProgram = "program!: string"
+
 // execPack is execution/process under another name.
 func execPack(version string) packtest.Pack {
-	return packtest.Pack{Name: "acme/exec", Version: version, Program: registryrig.BundledProgram("process")}
+	return packtest.Pack{Name: "acme/exec", Version: version, Options: takesProgram, Program: registryrig.BundledProgram("process")}
 }
 
 // user is a new project, with a new store, that takes acme's packs from a location.

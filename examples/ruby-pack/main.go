@@ -28,9 +28,6 @@ func (ruby) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 	if facts.One("version") == "" {
 		return sdk.Plan{}, fmt.Errorf("it is not Ruby: it printed %q", probed)
 	}
-	if d.Entry != "" {
-		return sdk.Plan{}, &sdk.Refusal{Field: "entry", Message: "this pack runs whole scripts", Hint: "remove entry"}
-	}
 	return sdk.Plan{
 		Version:     facts.One("version"),
 		Command:     facts.One("command"),

@@ -12,6 +12,15 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 )
 
+// usualOptions are the fields of a runtime pack that has no options.cue.
+const usualOptions = `program!: string
+runtime!: {
+	version!: string
+	path?:    string
+	flags?: [...string]
+}
+`
+
 // ReadManifest reads pack.json and options.cue from a pack's source folder.
 func ReadManifest(dir string) (pack.Manifest, error) {
 	var manifest pack.Manifest
@@ -39,5 +48,8 @@ func ReadManifest(dir string) (pack.Manifest, error) {
 		return manifest, err
 	}
 	manifest.Options = string(options)
+	if err != nil && manifest.Kind == "runtime" {
+		manifest.Options = usualOptions
+	}
 	return manifest, nil
 }
