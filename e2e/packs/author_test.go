@@ -76,9 +76,7 @@ func TestAFaultyPackGetsAClearErrorAndHarmsNothing(t *testing.T) {
 	p := rig.New(t, files, "acme/faulty@1.0.0")
 	wantRefusal(t, p.Run("call", "crash"), run.Unavailable, "the pack acme/faulty crashed")
 	wantRefusal(t, p.Run("call", "greedy"), run.Unavailable, "outside its runtime")
-	if envelope := p.Call(run.Deadline, "hang", "--limit", "deadline=1s"); envelope.Started {
-		t.Error("the program was started")
-	}
+	wantRefusal(t, p.Run("call", "hang"), run.Unavailable, "the pack acme/faulty did not answer")
 	if result := p.Run("call", "vandal"); result.Code == 0 || read(p.Dir, "ael.lock") == "" {
 		t.Errorf("the pack wrote in the project: %+v", result)
 	}
