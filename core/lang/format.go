@@ -2,6 +2,7 @@ package lang
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 
@@ -9,6 +10,19 @@ import (
 	"github.com/ael-lang/ael/core/lang/syntax"
 	"github.com/ael-lang/ael/core/project"
 )
+
+// ProjectForFormatting gives what [Format] needs, which is little: so ael.cue
+// may have faults, and for files that are named there need be none.
+func ProjectForFormatting(ctx context.Context, dirFlag string, named bool) (*project.Project, error) {
+	if p, err := project.Load(ctx, dirFlag); err == nil {
+		return p, nil
+	}
+	dir, err := project.Find(dirFlag)
+	if err != nil && named {
+		dir, err = os.Getwd()
+	}
+	return &project.Project{Dir: dir}, err
+}
 
 // Format says whether a file is not laid out as it should be, and with write
 // replaces it. A file with a syntax fault is left as it is.

@@ -46,6 +46,10 @@ func Find(ctx context.Context, p *project.Project, name string) (*Installed, err
 	}
 	installed, err := pin.Installed()
 	if errors.Is(err, fs.ErrNotExist) {
+		installCarried(ctx, p.Dir)
+		installed, err = pin.Installed()
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, pin.NotInstalled()
 	}
 	return installed, err

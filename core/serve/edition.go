@@ -56,7 +56,7 @@ func (s *Service) newEdition(p *project.Project) *edition {
 		e.offers = append(e.offers, each)
 	}
 	if s.options.More != nil {
-		for _, more := range s.options.More(p) {
+		for _, more := range s.options.More(p, s.innerOf(e, engine)) {
 			about := more.Describe()
 			e.offers = append(e.offers, &offer{Runnable: more, name: about.Name, limits: about.Limits, exposed: slices.Contains(p.Expose, about.Name)})
 		}

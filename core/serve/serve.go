@@ -33,7 +33,7 @@ type Options struct {
 	// Reload, unless nil, reads the project again after an edit.
 	Reload func(context.Context) (*project.Project, error)
 	// More gives what can be run besides the project's calls.
-	More func(*project.Project) []Runnable
+	More func(*project.Project, Inner) []Runnable
 	// Elsewhere gives what runs a call that is declared on a worker.
 	Elsewhere func(p *project.Project, c *project.Call) Runnable
 	// Observe is told of each run as it begins, and returns what to tell at its end.

@@ -78,7 +78,7 @@ func newProject(t *testing.T) *project.Project {
 func start(t *testing.T, p *project.Project, options serve.Options, functions ...function) *serve.Service {
 	store := records.Of(p.Dir)
 	options.Store, options.Notice = store, func(err error) { t.Error(err) }
-	options.More = func(*project.Project) (more []serve.Runnable) {
+	options.More = func(*project.Project, serve.Inner) (more []serve.Runnable) {
 		for _, f := range append(functions, function{name: "echo"}, function{name: "payroll"}, function{name: "hidden"}) {
 			more = append(more, f)
 		}

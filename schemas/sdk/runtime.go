@@ -21,6 +21,7 @@ func ServeRuntime(runtime Runtime) {
 // RegisterRuntime offers a runtime on a gRPC server.
 func RegisterRuntime(server grpc.ServiceRegistrar, runtime Runtime) {
 	packpb.RegisterRuntimeServer(server, runtimeServer{runtime: runtime})
+	registerFunctions(server, runtime)
 }
 
 type runtimeServer struct {

@@ -27,7 +27,7 @@ func main() {
 		searchCommand(), updateCommand(), verifyCommand(), mirrorCommand())
 	addGroup(pack, "Writing packs:", inDirectory(newCommand(), testCommand(), keygenCommand(), publishCommand())...)
 	pack.AddCommand(installBundledCommand())
-	cli.Main(cli.Root(pack))
+	cli.Main(cli.Root(buildCommand(), pack))
 }
 
 func addGroup(parent *cobra.Command, title string, commands ...*cobra.Command) {

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/cli/invoke"
+	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/schemas/run"
@@ -54,6 +56,9 @@ func loadCall(command *cobra.Command, name string) (*project.Project, *project.C
 	}
 	if c := p.Call(name); c != nil {
 		return p, c, nil
+	}
+	if nodes, err := node.Load(p); err == nil && slices.Contains(nodes.Names(), name) {
+		return nil, nil, run.Problemf("", "%s is a node, not a call", name).Hintf("run: ael run %s", name)
 	}
 	return nil, nil, run.Problemf("", "there is no call named %q", name).Hintf("%s", project.Suggest(name, p.CallNames()))
 }

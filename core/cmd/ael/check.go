@@ -9,7 +9,7 @@ import (
 
 	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/cli"
-	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -18,15 +18,16 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check",
 		Short: "Report every fault in the project",
-		Long: `Report every fault in the project: in its declarations, and in the packs, runtimes,
-secrets and confinement that its calls need on this machine. No program is run.`,
+		Long: `Report every fault in the project: in its declarations and .ael files, and in the packs,
+runtimes, secrets and confinement that they need on this machine. Functions in other
+languages are built, confined. No program of the project is run.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			p, err := loadProject(command)
+			nodes, err := loadNodes(command)
 			if err != nil {
 				return err
 			}
-			if !static && !checkCalls(command.Context(), p) {
+			if !static && !checkCalls(command.Context(), nodes) {
 				return cli.Exit(run.ExitUsage)
 			}
 			fmt.Println("No faults found.")
@@ -38,7 +39,8 @@ secrets and confinement that its calls need on this machine. No program is run.`
 }
 
 // checkCalls prints what would keep each call from starting here.
-func checkCalls(ctx context.Context, p *project.Project) (ok bool) {
+func checkCalls(ctx context.Context, nodes *node.Set) (ok bool) {
+	p := nodes.Project
 	engine := call.NewEngine(p)
 	defer engine.Close()
 	ok = true
@@ -47,6 +49,10 @@ func checkCalls(ctx context.Context, p *project.Project) (ok bool) {
 			cli.PrintProblem(os.Stderr, c.Name, problem)
 			ok = false
 		}
+	}
+	for _, problem := range nodes.Check(ctx, engine) {
+		cli.PrintProblem(os.Stderr, "", problem)
+		ok = false
 	}
 	return ok
 }

@@ -8,9 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/cli"
-	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/schemas/callproto"
 	"github.com/ael-lang/ael/schemas/openapi"
 	"github.com/ael-lang/ael/schemas/run"
@@ -29,13 +28,13 @@ func exportCommand() *cobra.Command {
 			return problem.Hintf("use jsonschema, openapi or proto")
 		},
 	}
-	add := func(name, short string, export func(*project.Project) error) {
+	add := func(name, short string, export func(*node.Set) error) {
 		command.AddCommand(&cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-			p, err := loadProject(command)
+			nodes, err := loadNodes(command)
 			if err != nil {
 				return err
 			}
-			return export(p)
+			return export(nodes)
 		}})
 	}
 	add("jsonschema", "Print the input and result of every call, under $defs", exportJSONSchema)
@@ -44,11 +43,10 @@ func exportCommand() *cobra.Command {
 	return command
 }
 
-func exportJSONSchema(p *project.Project) error {
+func exportJSONSchema(nodes *node.Set) error {
 	defs := map[string]jsontext.Value{}
-	for _, c := range p.Calls {
-		callable := call.Describe(c)
-		for suffix, s := range map[string]*shape.Shape{".input": callable.Input, ".result": callable.Result} {
+	for _, c := range callablesOf(nodes) {
+		for suffix, s := range map[string]*shape.Shape{".input": c.Input, ".result": c.Result} {
 			defs[c.Name+suffix] = s.JSONSchema(shape.SchemaOptions{Input: suffix == ".input", At: "#/$defs/" + c.Name + suffix})
 		}
 	}
@@ -58,27 +56,22 @@ func exportJSONSchema(p *project.Project) error {
 	}{"https://json-schema.org/draft/2020-12/schema", defs})
 }
 
-func exportOpenAPI(p *project.Project) error {
-	document, err := openapi.Document(filepath.Base(p.Dir), cli.Version, exposed(p))
+func exportOpenAPI(nodes *node.Set) error {
+	document, err := openapi.Document(filepath.Base(nodes.Project.Dir), cli.Version, exposed(nodes))
 	if err != nil {
 		return err
 	}
 	return printJSON(jsontext.Value(document))
 }
 
-func exportProto(p *project.Project) error {
-	file, err := callproto.Describe(exposed(p))
+func exportProto(nodes *node.Set) error {
+	file, err := callproto.Describe(exposed(nodes))
 	if err == nil {
 		_, err = fmt.Print(file.Text())
 	}
 	return err
 }
 
-func exposed(p *project.Project) (callables []run.Callable) {
-	for _, c := range p.Calls {
-		if slices.Contains(p.Expose, c.Name) {
-			callables = append(callables, call.Describe(c))
-		}
-	}
-	return callables
+func exposed(nodes *node.Set) []run.Callable {
+	return slices.DeleteFunc(callablesOf(nodes), func(c run.Callable) bool { return !slices.Contains(nodes.Project.Expose, c.Name) })
 }

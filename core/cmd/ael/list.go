@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -16,17 +17,14 @@ func listCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "list",
-		Short: "List the project's calls",
+		Short: "List the project's calls and nodes",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			p, err := loadProject(command)
+			nodes, err := loadNodes(command)
 			if err != nil {
 				return err
 			}
-			var callables []run.Callable
-			for _, c := range p.Calls {
-				callables = append(callables, call.Describe(c))
-			}
+			callables := callablesOf(nodes)
 			if asJSON {
 				return printJSON(callables)
 			}
@@ -41,6 +39,14 @@ func listCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
+}
+
+// callablesOf describes the project's calls, and then its nodes.
+func callablesOf(nodes *node.Set) (callables []run.Callable) {
+	for _, c := range nodes.Project.Calls {
+		callables = append(callables, call.Describe(c))
+	}
+	return append(callables, nodes.Callables()...)
 }
 
 func printCallable(c run.Callable) {

@@ -87,3 +87,12 @@ type Fault struct {
 func (f Fault) Problem() *run.Problem {
 	return f.Source.Place(f.Pos, &run.Problem{Message: f.Message, Hint: f.Hint})
 }
+
+// LineStart is the first character of a line that is not a space. For a line
+// that the file does not have, it is otherwise.
+func (s *Source) LineStart(line int, otherwise Pos) Pos {
+	if line < 1 || line > len(s.lines) {
+		return otherwise
+	}
+	return Pos(len(s.Text) - len(strings.TrimLeft(s.Text[s.lines[line-1]:], " \t")))
+}

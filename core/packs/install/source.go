@@ -6,6 +6,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ func (p *Project) sourceOf(name string) (*source, error) {
 	}
 	first := packs.RegistryOf(name)
 	if declared, found := p.Registries[first]; found {
+		declared.URL = cmp.Or(packs.Carried(p.Dir), declared.URL)
 		return declaredSource(declared)
 	}
 	// A build may bundle a team's own packs too.

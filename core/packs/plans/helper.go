@@ -15,6 +15,7 @@ import (
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/toolchain"
 )
 
 // Helper is the program that launches packs, and so links what that takes.
@@ -43,6 +44,9 @@ type Question struct {
 	Installed       *packs.Installed
 	Private, Frozen []string
 	DescribeOnly    bool
+
+	// Unit, if set, asks for a wrapper too.
+	Unit *toolchain.Unit `json:",omitzero"`
 }
 
 // An Answer is what the helper writes: a fault, or the rest.
@@ -54,6 +58,8 @@ type Answer struct {
 	// Description is the whole answer to a question with DescribeOnly.
 	Description Description `json:"description,omitzero"`
 	Watch       Watch       `json:"watch"`
+
+	Wrapper *toolchain.Wrapper `json:"wrapper,omitzero"`
 }
 
 // A Fault is a problem with a field of a call, wherever that is written.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/core/serve/records"
@@ -20,6 +21,9 @@ import (
 
 // A Config says what to serve, and how.
 type Config struct {
+	// nodes are those of the project that was loaded last.
+	nodes *node.Set
+
 	// Directory leads to the project, as -C does.
 	Directory string
 	Endpoints []Endpoint
@@ -61,6 +65,7 @@ func Serve(ctx context.Context, config Config) error {
 		options.Token = made
 	}
 	options.Reload = config.load
+	options.More = func(p *project.Project, inner serve.Inner) []serve.Runnable { return config.nodes.Runnables(p, inner) }
 	tracer, err := spans.FromEnvironment(ctx, config.Version, options.Notice)
 	if err != nil {
 		return err
@@ -100,7 +105,8 @@ func (c *Config) load(ctx context.Context) (*project.Project, error) {
 		}
 		p.Keys = append(p.Keys, key)
 	}
-	return p, nil
+	c.nodes, err = node.Exposed(p)
+	return p, err
 }
 
 func (c *Config) takesTokens() bool {

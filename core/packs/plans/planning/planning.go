@@ -89,7 +89,11 @@ func Answer(ctx context.Context, question *plans.Question) (*plans.Answer, error
 	if err != nil {
 		return nil, err
 	}
-	return &p.answer, p.accept(executable, planned)
+	if err := p.accept(executable, planned); err != nil || p.Unit == nil {
+		return &p.answer, err
+	}
+	p.answer.Wrapper, err = pack.wrap(ctx, p.Unit, planned.GetVersion())
+	return &p.answer, err
 }
 
 func newPlanning(q *plans.Question) *planning {

@@ -1,0 +1,42 @@
+package serve
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// An Inner runs a call for a node, in the edition that the node runs in. A call
+// that the project does not declare, such as a toolchain's, runs here.
+// Whether the node may make it is the node's to say.
+type Inner func(ctx context.Context, c *project.Call, request *run.Request, live run.Live) *run.Envelope
+
+func (s *Service) innerOf(e *edition, engine *call.Engine) Inner {
+	// The node has a place in the service's room. If its calls needed one too,
+	// a room full of nodes would wait for ever. The rooms share each call's lock files.
+	own := newRoom(0, 0, s.journal)
+	return func(ctx context.Context, c *project.Call, request *run.Request, live run.Live) *run.Envelope {
+		request.ID = uuid.Must(uuid.NewV7()).String()
+		if e.project.Call(c.Name) != c {
+			return engine.Run(ctx, c, request, live)
+		}
+		offered, err := e.find(principal{inside: true}, c.Name)
+		if err != nil {
+			return notRun(run.AsProblem(err, run.Unavailable))
+		}
+		concurrency := offered.limits.Concurrency
+		turn := &place{call: c.Name, tenant: request.Who.Tenant, concurrency: concurrency, shared: concurrency > 0 && !offered.elsewhere}
+		if err = own.enter(turn); err == nil {
+			defer own.leave(turn)
+			_, err = own.await(ctx, turn, 0)
+		}
+		if err != nil {
+			return notRun(run.Problemf(run.Unavailable, "it got no turn under its limits.concurrency: %v", err))
+		}
+		return offered.Run(ctx, request, live)
+	}
+}
