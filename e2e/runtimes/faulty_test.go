@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/e2e/rig"
@@ -92,18 +93,19 @@ func TestFaultyPackGetsAClearError(t *testing.T) {
 	os.WriteFile(filepath.Join(elsewhere, "tool"), []byte("#!/bin/sh\n"), 0o755)
 	const outside = "outside its runtime"
 	for act, want := range map[string]string{
-		"crash":                      "the pack test/faulty crashed panic: out of cheese",
-		"hang":                       "the pack test/faulty did not answer within",
-		"read /":                     outside,
-		"read /etc":                  outside,
-		"read " + dir:                outside,
-		"read " + elsewhere:          outside,
-		"read /usr/lib/../../etc":    outside,
-		"read relative":              outside,
-		"print /":                    outside,
-		"run " + elsewhere + "/tool": outside,
-		"pattern *":                  outside,
-		"variable API_TOKEN":         outside,
+		"crash":                          "the pack test/faulty crashed panic: out of cheese",
+		"hang":                           "the pack test/faulty did not answer within",
+		"read /":                         outside,
+		"read /etc":                      outside,
+		"read " + dir:                    outside,
+		"read " + elsewhere:              outside,
+		"read /usr/lib/../../etc":        outside,
+		"read relative":                  outside,
+		"print " + home.User() + "/.ssh": outside,
+		"print /":                        outside,
+		"run " + elsewhere + "/tool":     outside,
+		"pattern *":                      outside,
+		"variable API_TOKEN":             outside,
 	} {
 		t.Run(strings.Fields(act)[0], func(t *testing.T) {
 			t.Parallel()

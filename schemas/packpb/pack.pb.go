@@ -453,6 +453,7 @@ type PlanResponse struct {
 	Adapter       string                 `protobuf:"bytes,12,opt,name=adapter,proto3" json:"adapter,omitempty"`
 	Function      bool                   `protobuf:"varint,13,opt,name=function,proto3" json:"function,omitempty"`
 	Terminal      bool                   `protobuf:"varint,14,opt,name=terminal,proto3" json:"terminal,omitempty"`
+	Commands      []string               `protobuf:"bytes,15,rep,name=commands,proto3" json:"commands,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -585,6 +586,13 @@ func (x *PlanResponse) GetTerminal() bool {
 	return false
 }
 
+func (x *PlanResponse) GetCommands() []string {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
 type Refusal struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
@@ -684,7 +692,7 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
 	"\vPlanRequest\x12:\n" +
 	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\x12\x16\n" +
-	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xe2\x03\n" +
+	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xfe\x03\n" +
 	"\fPlanResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x12\n" +
@@ -702,7 +710,8 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x05watch\x18\v \x03(\tR\x05watch\x12\x18\n" +
 	"\aadapter\x18\f \x01(\tR\aadapter\x12\x1a\n" +
 	"\bfunction\x18\r \x01(\bR\bfunction\x12\x1a\n" +
-	"\bterminal\x18\x0e \x01(\bR\bterminal\x1a6\n" +
+	"\bterminal\x18\x0e \x01(\bR\bterminal\x12\x1a\n" +
+	"\bcommands\x18\x0f \x03(\tR\bcommands\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"M\n" +

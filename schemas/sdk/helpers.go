@@ -39,6 +39,9 @@ func (d Declaration) Module() (string, error) {
 	if options.Module != "" && d.Program != "" {
 		return "", &Refusal{Field: "module", Message: "a call has a program or a module, not both", Hint: "remove one of them"}
 	}
+	if options.Module == "" && d.Program == "" && d.Project != "" {
+		return "", &Refusal{Field: "program", Message: "the call has neither a program nor a module", Hint: "add one of them"}
+	}
 	return options.Module, nil
 }
 
@@ -52,6 +55,12 @@ func CheckCodePattern(pattern string) error {
 		}
 	}
 	return nil
+}
+
+// ScriptFiles are patterns for the code of a program whose language is not known.
+var ScriptFiles = []string{
+	"*.so", "*.so.[0-9]*", "*.dylib", "*.sh", "*.bash", "*.awk", "*.jq", "*.py", "*.pl", "*.pm",
+	"*.rb", "*.lua", "*.php", "*.js", "*.mjs", "*.cjs", "*.jar", "package.json",
 }
 
 // Executable is the [Runtime] of programs that the operating system starts by
@@ -72,11 +81,8 @@ func (Executable) Probe(d Declaration) (Probe, error) {
 // Plan lets the program read the scripts and libraries beside it, whatever their language.
 func (e Executable) Plan(Declaration, string) (Plan, error) {
 	return Plan{
-		CodeFiles: []string{
-			"*.so", "*.so.[0-9]*", "*.dylib", "*.sh", "*.bash", "*.awk", "*.py", "*.pl", "*.pm",
-			"*.rb", "*.lua", "*.php", "*.js", "*.mjs", "*.cjs", "*.jar", "package.json",
-		},
-		Nearby:   []string{"node_modules", "package.json"},
-		Terminal: e.Terminal,
+		CodeFiles: ScriptFiles,
+		Nearby:    []string{"node_modules", "package.json"},
+		Terminal:  e.Terminal,
 	}, nil
 }

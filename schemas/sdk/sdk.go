@@ -13,7 +13,7 @@ import (
 
 // A Runtime describes how to use one language runtime.
 //
-// "ael doctor" calls both methods with no program, to learn the version.
+// "ael doctor" calls both methods with no project and no program, to learn the version.
 type Runtime interface {
 	// Probe says how to ask the runtime who it is. ael runs the probe.
 	Probe(Declaration) (Probe, error)
@@ -115,6 +115,9 @@ type Plan struct {
 	// Nearby are names of code files and folders that the runtime looks for
 	// beside the program and above it, such as "node_modules".
 	Nearby []string
+	// Commands are bare names, written in the pack's own fields, that the program
+	// may run. Those that are on PATH become readable, with what they need.
+	Commands []string
 	// Watch are more files and folders whose change makes the plan stale.
 	Watch []string
 

@@ -71,7 +71,7 @@ type search struct {
 
 // findCode lists the program, the code files beside it and the subfolders that hold code.
 func findCode(d Declaration, answer *Answer) (found, error) {
-	s := &search{Code: &answer.Code, Places: NewPlaces(d.Project), whole: slices.Clone(answer.Plan.Read), searched: map[string]bool{}}
+	s := &search{Code: &answer.Code, Places: NewPlaces(d), whole: slices.Clone(answer.Plan.Read), searched: map[string]bool{}}
 	s.Watch = NewWatch(time.Now().Add(-Tick))
 	for _, folder := range d.Data {
 		s.data = append(s.data, Resolve(folder))
@@ -80,6 +80,9 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 		s.Watch.Add(path)
 		if _, err := os.Stat(path); err != nil {
 			return found{}, Blame("code", run.Problemf(run.NotStarted, "the code at %s is not there", path).Hintf("correct the path, which starts at the folder of ael.cue"))
+		}
+		if err := s.CheckNotPlanted("code", path); err != nil {
+			return found{}, err
 		}
 		s.grant(path)
 	}
@@ -90,7 +93,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 	for _, path := range s.Libraries {
 		s.addLibrary(path)
 	}
-	if s.Program == "" || !s.System(s.beside) {
+	if s.Program == "" || !s.System(s.beside) && !WithinAny(s.beside, answer.Plan.Read) {
 		s.addNearby(s.beside)
 	}
 	if s.Program != "" {
@@ -99,6 +102,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 	for _, folder := range s.Folders {
 		s.addFolder(folder)
 	}
+	s.Read = Outermost(s.Read)
 	s.costly = s.entries > costlyEntries
 	return s.found, nil
 }
@@ -114,15 +118,18 @@ func (s *search) addProgram(dir string) (string, error) {
 	if err != nil {
 		return "", MissingProgram(s.Program)
 	}
-	real := Resolve(s.Program)
+	if err := s.CheckNotPlanted("program", s.Program); err != nil {
+		return "", err
+	}
+	target := Resolve(s.Program)
 	if !info.IsDir() {
-		s.grant(s.Program, real)
-		return filepath.Dir(real), nil
+		s.grant(s.Program, target)
+		return filepath.Dir(target), nil
 	}
-	if !s.TooWide(real) {
-		s.grant(s.Program, real)
+	if !s.TooWide(target) {
+		s.grant(s.Program, target)
 	}
-	return real, nil
+	return target, nil
 }
 
 // MissingProgram is the fault of a program that is not at its path.
@@ -150,7 +157,7 @@ func (s *search) list(folder string) []fs.DirEntry {
 // addFolder grants the code files in a folder, and the subfolders that hold such files.
 func (s *search) addFolder(written string) {
 	folder := Resolve(written)
-	if len(s.Files) == 0 || s.searched[folder] || s.System(folder) || WithinAny(folder, s.whole) {
+	if len(s.Files) == 0 || s.searched[folder] || s.System(folder) || WithinAny(folder, s.whole) || s.Planted(written) {
 		return
 	}
 	s.searched[folder] = true
@@ -166,7 +173,7 @@ func (s *search) addFolder(written string) {
 		if hidden(entry.Name()) {
 			continue
 		}
-		if kind == fs.ModeSymlink {
+		if kind == fs.ModeSymlink && !s.Planted(path) {
 			path, kind = s.follow(path, folder)
 		}
 		switch {

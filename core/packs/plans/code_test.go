@@ -14,7 +14,7 @@ import (
 )
 
 // tree makes files, and links written as "name -> target".
-func tree(t *testing.T, root string, entries ...string) {
+func tree(t testing.TB, root string, entries ...string) {
 	t.Helper()
 	for _, entry := range entries {
 		name, target, isLink := strings.Cut(entry, " -> ")
@@ -33,10 +33,10 @@ func tree(t *testing.T, root string, entries ...string) {
 
 func TestWhatCountsAsAProgramsCode(t *testing.T) {
 	for name, c := range map[string]struct {
-		files                    []string
-		program                  string
-		libraries, folders, data []string
-		want                     string
+		files                              []string
+		program                            string
+		libraries, folders, data, writable []string
+		want                               string
 	}{
 		"code beside it, and no data or dotfile": {
 			files: []string{"p/m.py", "p/data.csv", "p/.env", "p/.hidden.py", "p/data/rows.csv", "p/.git/hook.py"},
@@ -86,6 +86,11 @@ func TestWhatCountsAsAProgramsCode(t *testing.T) {
 			data: []string{"p/uploads"}, files: []string{"p/uploads/x.py", "p/uploads/private.csv"},
 			want: "p/main.py",
 		},
+		"no link out of a folder that a run could have written it in": {
+			program: "p/app/main.py", writable: []string{"p/app"},
+			files: []string{"other/a.py", "p/admin/b.py", "p/app/modules -> ../../other", "p/app/admin -> ../admin"},
+			want:  "p/app/main.py",
+		},
 		"libraries above it, and packages linked into them": {
 			program: "p/app/main.py",
 			files:   []string{"p/modules/a/i.py", "p/modules/@s/w -> ../../work", "p/work/i.py", "p/work/.env", "p/modules/root -> ..", "p/secret.txt"},
@@ -108,7 +113,7 @@ func TestWhatCountsAsAProgramsCode(t *testing.T) {
 				}
 				return paths
 			}
-			found, err := findCode(Declaration{Project: filepath.Join(root, "p"), Data: in(c.data)}, &Answer{Code: Code{
+			found, err := findCode(Declaration{Project: filepath.Join(root, "p"), Data: in(c.data), Writable: in(c.writable)}, &Answer{Code: Code{
 				Program: filepath.Join(root, c.program), Files: []string{"*.py"}, Nearby: []string{"modules"},
 				Libraries: in(c.libraries), Folders: in(c.folders),
 			}})
@@ -123,6 +128,18 @@ func TestProgramAmongTheSystemsGrantsNothing(t *testing.T) {
 	found, err := findCode(Declaration{Project: t.TempDir()}, &Answer{Code: Code{Program: "/bin/sh", Files: []string{"*"}, Nearby: []string{"lib"}}})
 	if err != nil || len(found.Read)+len(found.Visible) > 0 || len(found.Watch.Stamps) != 1 {
 		t.Fatalf("got %+v, %v", found, err)
+	}
+}
+
+func TestProgramThatARunCouldHaveRedirectedIsRefused(t *testing.T) {
+	root := Resolve(t.TempDir())
+	tree(t, root, "secret", "out/main.py -> ../secret")
+	answer := &Answer{Code: Code{Program: root + "/out/main.py"}}
+	if _, err := findCode(Declaration{Project: root}, answer); err != nil {
+		t.Fatal(err)
+	}
+	if found, err := findCode(Declaration{Project: root, Writable: []string{root + "/out"}}, answer); err == nil {
+		t.Fatalf("got %q", found.Read)
 	}
 }
 

@@ -28,7 +28,9 @@ type Declaration struct {
 	Project, Dir, Program string
 	Code                  []string
 	// Data are the folders of the call's paths, which each run is granted only a part of.
-	Data     []string
+	Data []string
+	// Writable are the folders that any call of the project may write to.
+	Writable []string
 	Entry    string
 	Keywords bool
 	Runtime  project.Runtime

@@ -25,7 +25,7 @@ func (s *search) addNearby(start string) {
 func (s *search) addLibrary(written string) bool {
 	s.Watch.Add(written)
 	info, err := os.Stat(written)
-	if err != nil {
+	if err != nil || s.Planted(written) {
 		return false
 	}
 	path := Resolve(written)
@@ -75,7 +75,7 @@ func (s *search) addLinkedPackages(library string) {
 		switch {
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "@"): // A scope groups packages.
 			s.addLinkedPackages(path)
-		case entry.Type() == fs.ModeSymlink && !hidden(entry.Name()):
+		case entry.Type() == fs.ModeSymlink && !hidden(entry.Name()) && !s.Planted(path):
 			if info, err := os.Stat(path); err == nil && info.IsDir() && !Within(Resolve(path), library) {
 				s.addLinkedPackage(Resolve(path))
 			}

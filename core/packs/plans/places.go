@@ -8,14 +8,41 @@ import (
 	"strings"
 
 	"github.com/ael-lang/ael/core/home"
+	"github.com/ael-lang/ael/schemas/run"
 )
 
 // Places knows which folders hold more than one program's files.
-// Its methods take paths whose links are resolved.
-type Places struct{ project, home string }
+// Its methods take paths whose links are resolved, unless they say otherwise.
+type Places struct {
+	project, home string
+	writable      []string
+}
 
-// NewPlaces is for the project in that folder, or for none if it is empty.
-func NewPlaces(project string) Places { return Places{project: project, home: Resolve(home.User())} }
+// NewPlaces is for the project of a declaration, which may have none.
+func NewPlaces(d Declaration) Places {
+	places := Places{project: d.Project, home: Resolve(home.User())}
+	for _, folder := range d.Writable {
+		places.writable = append(places.writable, folder, Resolve(folder))
+	}
+	return places
+}
+
+// Planted reports whether a path, as it is written, leaves by a link a folder
+// that programs may write to. A run could have made that link to widen the next.
+func (p Places) Planted(written string) bool {
+	return slices.ContainsFunc(p.writable, func(folder string) bool {
+		return Within(written, folder) && !Within(Resolve(written), Resolve(folder))
+	})
+}
+
+// CheckNotPlanted refuses a declared path that is [Places.Planted].
+func (p Places) CheckNotPlanted(field, written string) error {
+	if !p.Planted(written) {
+		return nil
+	}
+	return Blame(field, run.Problemf(run.NotStarted, "%s leads by a link to %s, out of a folder that a call may write to", written, Resolve(written)).
+		Hintf("if that link is yours, name what it leads to instead"))
+}
 
 // InProject reports whether a path is the project's folder or lies in it.
 func (p Places) InProject(path string) bool { return p.project != "" && Within(path, p.project) }

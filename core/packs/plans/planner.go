@@ -26,8 +26,9 @@ type Options struct {
 
 // A Planner makes and keeps the plans of one project. It is safe for concurrent use.
 type Planner struct {
-	project *project.Project
-	slots   sync.Map // slotKey -> *slot
+	project  *project.Project
+	writable []string
+	slots    sync.Map // slotKey -> *slot
 
 	find func(context.Context, *project.Project, string) (*packs.Installed, error)
 	ask  func(context.Context, *Question) (*Answer, error)
@@ -54,7 +55,14 @@ func (s *state) fresh() bool {
 }
 
 // New returns a planner for a project.
-func New(p *project.Project) *Planner { return &Planner{project: p, find: packs.Find, ask: askHelper} }
+func New(p *project.Project) *Planner {
+	planner := &Planner{project: p, find: packs.Find, ask: askHelper}
+	for _, call := range p.Calls {
+		planner.writable = append(planner.writable, call.Permissions.Write...)
+	}
+	planner.writable = Outermost(planner.writable)
+	return planner
+}
 
 // Plan returns the same pointer for a call for as long as its plan, and the
 // files that it grants, are the same. The caller does not change the plan.
@@ -146,7 +154,7 @@ func (p *Planner) declare(c *project.Call, options Options) Declaration {
 	declaration := Declaration{
 		Pack: c.Pack, Project: p.project.Dir, Dir: c.Dir, Program: c.Program, Code: c.Code,
 		Entry: c.Entry, Keywords: c.Keywords, Runtime: c.Runtime, Options: c.Options, Start: c.Start,
-		Memory: roundDown(int64(options.Memory)), Trusted: options.Trusted,
+		Memory: roundDown(int64(options.Memory)), Trusted: options.Trusted, Writable: p.writable,
 	}
 	for _, path := range c.Paths {
 		declaration.Data = append(declaration.Data, path.Under)

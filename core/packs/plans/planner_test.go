@@ -20,19 +20,19 @@ import (
 
 // A bench is a project whose planners count how often they would start the helper.
 type bench struct {
-	*testing.T
+	testing.TB
 	project *project.Project
 	call    *project.Call
 	digest  string
 	asked   atomic.Int32
 }
 
-func newBench(t *testing.T) *bench {
+func newBench(t testing.TB) *bench {
 	t.Setenv("AEL_HOME", t.TempDir())
 	dir := Resolve(t.TempDir())
 	tree(t, dir, "main.py", "m.py", ".runtime", "ael.lock")
 	call := &project.Call{Name: "a", Pack: "test/pack", Program: "main.py", Dir: dir, Positions: map[string]string{"program": "ael.cue:3:2"}}
-	return &bench{T: t, project: &project.Project{Dir: dir}, call: call}
+	return &bench{TB: t, project: &project.Project{Dir: dir}, call: call}
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.project.Dir, name) }
@@ -101,10 +101,10 @@ func TestPackIsAskedAgainAfterAChange(t *testing.T) {
 		"pack":        func(b *bench) { b.digest = "other"; os.WriteFile(b.path("ael.lock"), []byte("x"), 0o644) },
 		"declaration": func(b *bench) { b.call.Runtime.Flags = []string{"-O"} },
 		"variable":    func(b *bench) { b.Setenv("RUNTIME_VERSION", "2") },
-		"new file":    func(b *bench) { tree(b.T, b.project.Dir, ".version") },
+		"new file":    func(b *bench) { tree(b, b.project.Dir, ".version") },
 		"runtime, with its time set back": func(b *bench) {
 			before, _ := os.Stat(b.path(".runtime"))
-			tree(b.T, b.project.Dir, ".runtime")
+			tree(b, b.project.Dir, ".runtime")
 			os.Chtimes(b.path(".runtime"), before.ModTime(), before.ModTime())
 		},
 	} {
@@ -177,5 +177,14 @@ func TestLoweredMemoryLimitsShareFewPlans(t *testing.T) {
 	}
 	if len(sizes) != 8 {
 		t.Fatalf("got %d sizes", len(sizes))
+	}
+}
+
+// BenchmarkCachedPlan is what a served call pays for its plan.
+func BenchmarkCachedPlan(b *testing.B) {
+	project := newBench(b)
+	planner := project.planner()
+	for b.Loop() {
+		project.plan(planner)
 	}
 }

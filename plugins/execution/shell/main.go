@@ -3,6 +3,8 @@ package main
 
 import (
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ael-lang/ael/schemas/sdk"
@@ -26,7 +28,9 @@ func (shell) Probe(d sdk.Declaration) (sdk.Probe, error) {
 	if strings.Contains(o.Shell, "/") {
 		o.Shell = d.Path(o.Shell)
 	}
-	return sdk.Probe{Name: filepath.Base(o.Shell), Command: o.Shell}, err
+	probe, _ := sdk.Executable{}.Probe(d) // Its commands may be any version manager's shims.
+	probe.Name, probe.Command = filepath.Base(o.Shell), o.Shell
+	return probe, err
 }
 
 func (shell) Plan(d sdk.Declaration, _ string) (sdk.Plan, error) {
@@ -42,7 +46,28 @@ func (shell) Plan(d sdk.Declaration, _ string) (sdk.Plan, error) {
 		}
 	}
 	// The first argument after the text becomes $0.
-	return sdk.Plan{Args: []string{"-c", "--", o.Command, name}}, err
+	plan := sdk.Plan{Args: []string{"-c", "--", o.Command, name}, CodeFiles: sdk.ScriptFiles}
+	for _, word := range wordsOf(o.Command) {
+		path := filepath.Join(d.Dir, word)
+		if inProject, err := filepath.Rel(d.Project, path); isScript(word) && err == nil && filepath.IsLocal(inProject) && !filepath.IsAbs(word) {
+			plan.CodeDirs = append(plan.CodeDirs, path)
+		} else if !strings.Contains(word, "/") && !strings.HasPrefix(word, "-") {
+			plan.Commands = append(plan.Commands, word)
+		}
+	}
+	return plan, err
+}
+
+// wordsOf are the words that could name a command or a script. A word too many
+// does no harm: only executables on PATH and code files are granted for them.
+func wordsOf(text string) []string {
+	words := regexp.MustCompile(`[\pL\pN_./+-]+`).FindAllString(text, -1)
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func isScript(word string) bool {
+	return slices.Contains(sdk.ScriptFiles, "*"+filepath.Ext(word))
 }
 
 func main() { sdk.ServeRuntime(shell{}) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/schemas/packpb"
 	"github.com/ael-lang/ael/schemas/run"
@@ -27,10 +28,10 @@ func (p *planning) outOfBounds(verb, what string) error {
 // one that nothing but the pack's own word speaks for.
 func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) error {
 	all := slices.Concat(planned.GetRuntimeDirs(), planned.GetLibraries(), planned.GetCodeDirs(), planned.GetLinkedDirs(), planned.GetWatch())
-	if len(all)+len(planned.GetNearby()) > maxPaths {
+	if len(all)+len(planned.GetNearby())+len(planned.GetCodeFiles()) > maxPaths {
 		return run.Problemf(run.Unavailable, "the pack %s plans more than %d paths", p.Pack, maxPaths)
 	}
-	if i := slices.IndexFunc(all, func(path string) bool { return !filepath.IsAbs(path) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(path string) bool { return !filepath.IsAbs(path) || holdsCredentials(path) }); i >= 0 {
 		return p.outOfBounds("read", all[i])
 	}
 	if err := p.checkNames(); err != nil {
@@ -42,7 +43,7 @@ func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) err
 		written = filepath.Clean(written)
 		path, ofRuntime := plans.Resolve(written), i < len(planned.GetRuntimeDirs())
 		switch known := p.isDeclared(written) || plans.WithinAny(path, roots); {
-		case p.System(path):
+		case p.System(path), p.Planted(written):
 		case !known && !p.printed(written), ofRuntime && p.Crowded(path):
 			return p.outOfBounds("read", written)
 		case known && !p.TooWide(path) && exists(path):
@@ -66,6 +67,14 @@ func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) err
 		p.addLinkedSettings(path)
 	}
 	return nil
+}
+
+// holdsCredentials is for places that are no runtime's, whatever a probe was made to print.
+func holdsCredentials(path string) bool {
+	return slices.ContainsFunc([]string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".config/gcloud", ".config/gh"},
+		func(name string) bool {
+			return plans.Within(plans.Resolve(path), plans.Resolve(filepath.Join(home.User(), name)))
+		})
 }
 
 func (p *planning) checkNames() error {
@@ -128,11 +137,15 @@ func mentions(text, path string) bool {
 
 // isDeclared reports whether the user wrote a path, as the program or in the pack's own fields.
 func (p *planning) isDeclared(path string) bool {
-	var options any
-	_ = json.Unmarshal(p.Options, &options) // A call may have none.
-	return slices.ContainsFunc(append(textsIn(options), p.Program), func(text string) bool {
+	return slices.ContainsFunc(p.declaredTexts(), func(text string) bool {
 		return text != "" && p.absolute(strings.TrimSuffix(text, "*")) == path
 	})
+}
+
+func (p *planning) declaredTexts() []string {
+	var options any
+	_ = json.Unmarshal(p.Options, &options) // A call may have none.
+	return append(textsIn(options), p.Program)
 }
 
 func textsIn(value any) (texts []string) {

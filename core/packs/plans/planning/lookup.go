@@ -54,7 +54,11 @@ func searchPath() []string {
 func (p *planning) lookUp(name string) (string, bool) {
 	for _, folder := range searchPath() {
 		candidate := filepath.Join(folder, name)
-		p.answer.Watch.Add(candidate)
+		if _, err := os.Lstat(candidate); err == nil || p.TooWide(folder) {
+			p.answer.Watch.Add(candidate)
+		} else {
+			p.answer.Watch.Add(folder) // One stat then serves for every name.
+		}
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path, true
 		}
@@ -124,7 +128,7 @@ func (p *planning) findProgram() (string, error) {
 		return "", plans.Blame("program", run.Problemf(run.NotStarted, "the program %s %v", path, err).
 			Hintf("name an executable file (chmod +x makes one), or use the pack of its language"))
 	}
-	return path, p.checkInterpreter(path)
+	return path, errors.Join(p.CheckNotPlanted("program", path), p.checkInterpreter(path))
 }
 
 // checkInterpreter explains what the kernel would report as a missing program.

@@ -71,13 +71,12 @@ func (p *planning) managerVariables() map[string]string {
 }
 
 // watchVersionManager watches all that could make a shim choose another runtime.
-func (p *planning) watchVersionManager(shim string) {
+func (p *planning) watchVersionManager(root string) {
 	for _, name := range slices.Concat(p.probe.GetVariables(), commonVariables) {
 		p.answer.Watch.AddVariable(name)
 	}
-	root := filepath.Dir(filepath.Dir(shim))
 	for _, path := range p.versionFilePlaces() {
-		// Only its own manager reads a common file, and each place costs a stat at every call.
+		// A manager of one runtime, whose name ends in "env", reads no common file, and each place costs a stat.
 		if !slices.Contains(commonVersionFiles, filepath.Base(path)) || !strings.HasSuffix(root, "env") {
 			p.answer.Watch.Add(path)
 		}

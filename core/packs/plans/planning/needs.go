@@ -18,15 +18,29 @@ type needs struct {
 	roots, managers []string
 	// sharedLibraries are the lib folders of other places, such as the home folder.
 	sharedLibraries []string
-	// shim says that a version manager chooses what really runs.
-	shim bool
-	seen []string
+	// sources are where an environment in the project has its editable installs from.
+	sources []string
+	seen    []string
 }
 
 func (p *planning) needsOf(executable string) *needs {
 	n := &needs{}
 	p.addExecutable(n, executable, p.direct())
 	return n
+}
+
+// addCommands is for the programs that the declaration's own text runs by name.
+func (p *planning) addCommands(n *needs, names []string) error {
+	written := strings.Join(p.declaredTexts(), " ")
+	for _, name := range names {
+		if !bare(name) || !strings.Contains(written, name) {
+			return p.outOfBounds("run", name)
+		}
+		if path, found := p.lookUp(name); found {
+			p.addExecutable(n, path, true)
+		}
+	}
+	return nil
 }
 
 // addExecutable follows an executable through its links and its "#!" line.
@@ -65,7 +79,7 @@ func (p *planning) addInstallation(n *needs, folder string, program bool) {
 	root := filepath.Dir(folder)
 	switch name := filepath.Base(folder); {
 	case name == "shims" && !p.TooWide(root) && !p.InProject(root):
-		n.shim, n.read, n.managers = true, append(n.read, root), append(n.managers, root)
+		n.read, n.managers = append(n.read, root), append(n.managers, root)
 		return
 	case name != "bin" && name != "sbin" && name != "libexec":
 		return
@@ -110,6 +124,9 @@ func (p *planning) addBaseInstallations(n *needs, root string) {
 		}
 		path := filepath.Join(root, entry.Name())
 		n.read = append(n.read, path)
+		if p.direct() && p.InProject(filepath.Dir(root)) { // No probe is run that could name them.
+			n.sources = append(n.sources, filepath.Dir(root))
+		}
 		for line := range strings.Lines(headOf(path)) {
 			key, value, _ := strings.Cut(line, "=")
 			base := plans.Resolve(strings.TrimSpace(value))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +98,7 @@ func Answer(ctx context.Context, question *plans.Question) (*plans.Answer, error
 }
 
 func newPlanning(q *plans.Question) *planning {
-	p := &planning{Question: q, Places: plans.NewPlaces(q.Project)}
+	p := &planning{Question: q, Places: plans.NewPlaces(q.Declaration)}
 	p.answer.Watch = plans.NewWatch(time.Now())
 	p.declared = &packpb.Declaration{
 		Project: q.Project, Dir: q.Dir, Entry: q.Entry, Keywords: q.Keywords,
@@ -138,22 +139,28 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 		return err
 	}
 	needs := p.needsOf(executable)
+	if err := p.addCommands(needs, planned.GetCommands()); err != nil {
+		return err
+	}
 	p.answer.Plan = plans.Plan{
 		Path: executable, Args: planned.GetArgs(), Env: planned.GetEnv(), Read: needs.read,
 		Runtime: strings.TrimSpace(p.probe.GetName() + " " + planned.GetVersion()),
 		Adapter: planned.GetAdapter(), Function: planned.GetFunction(), Terminal: planned.GetTerminal(),
 	}
-	p.answer.Code = plans.Code{Program: p.declared.GetProgram(), Files: planned.GetCodeFiles(), Folders: needs.sharedLibraries, Nearby: planned.GetNearby()}
+	p.answer.Code = plans.Code{Program: p.declared.GetProgram(), Files: planned.GetCodeFiles(), Folders: slices.Concat(needs.sharedLibraries, needs.sources), Nearby: planned.GetNearby()}
 	if p.direct() {
 		p.answer.Code.Program = executable
 	}
-	if needs.shim { // Its version manager chooses at each run, from what the probe would have seen.
+	if len(needs.managers) > 0 { // Its version manager chooses at each run, from what the probe would have seen.
 		p.answer.Plan.Read = append(p.answer.Plan.Read, p.versionFiles()...)
 		p.answer.Plan.Env = p.managerVariables()
 		maps.Copy(p.answer.Plan.Env, planned.GetEnv())
 	}
-	if needs.shim || plans.Resolve(executable) != plans.Resolve(found) {
-		p.watchVersionManager(found)
+	if plans.Resolve(executable) != plans.Resolve(found) {
+		p.watchVersionManager(filepath.Dir(filepath.Dir(found)))
+	}
+	for _, root := range needs.managers {
+		p.watchVersionManager(root)
 	}
 	if err := p.acceptPaths(planned, needs.roots); err != nil {
 		return err
