@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ael-lang/ael/core/packs/plans"
@@ -136,6 +137,9 @@ func (p *planning) checkInterpreter(script string) error {
 	interpreter := interpreterOf(script)
 	var problem *run.Problem
 	switch _, found := p.locate(interpreter); {
+	case slices.ContainsFunc([]string{"\uFEFF#!", "\xff\xfe#", "\xfe\xff\x00#"}, func(mark string) bool { return strings.HasPrefix(headOf(script), mark) }):
+		problem = run.Problemf(run.NotStarted, `%s has a byte order mark before its "#!", so the system does not take it for a script`, script).
+			Hintf("save it as UTF-8 without one")
 	case interpreter == "" || found:
 		return nil
 	case strings.HasSuffix(interpreter, "\r"):
