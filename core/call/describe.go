@@ -14,7 +14,7 @@ func Describe(c *project.Call) run.Callable {
 	callable := run.Callable{
 		Name: c.Name, Description: c.Description, Input: c.Input, Result: resultShape(c),
 		Permissions: c.Permissions, Limits: c.Limits, Writes: mayWrite(c), Reaches: mayReach(c),
-		Terminal: c.Terminal, Confirm: c.Confirm, Repeatable: c.Repeatable,
+		Terminal: c.Terminal, Prompt: c.Prompt != "", Confirm: c.Confirm, Repeatable: c.Repeatable,
 	}
 	if c.Decode == "bytes" {
 		callable.MediaType = cmp.Or(c.MediaType, "application/octet-stream")

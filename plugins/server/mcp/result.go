@@ -37,7 +37,7 @@ func (r *request) answer(callable run.Callable, envelope *run.Envelope, refusal 
 		text = callable.Name + ": ok" + shown("Standard output", envelope.Stdout) + shown("Standard error", envelope.Stderr)
 	default:
 		whole := callable.Result.WrapResult(envelope.Result)
-		result.StructuredContent = r.value(whole)
+		result.StructuredContent = r.hold(whole)
 		if callable.Result.Resolve().Kind != shape.Text || json.Unmarshal(envelope.Result, &text) != nil {
 			text = string(whole)
 		}

@@ -16,7 +16,7 @@ export function editor(schema, value) {
   if (schema.enum) return choice(schema, schema.enum, value);
   if ("const" in schema) return choice(schema, [schema.const], schema.const);
   if (schema.type === "boolean") return choice(schema, [true, false], value);
-  if (schema.contentEncoding === "base64") return file(value);
+  if (schema.contentEncoding === "base64" && value === undefined) return file();
   if (schema.type === "string") return text(schema, value);
   if (schema.type === "integer" || schema.type === "number") return number(schema, value);
   if (schema.type === "array" && schema.items && !schema.prefixItems) return list(schema, value);
@@ -71,8 +71,10 @@ function number(schema, value) {
   return control(node, (typed) => (/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(typed.trim()) ? JSON.rawJSON(typed.trim()) : typed));
 }
 
-/** @param {string | undefined} base64 @returns {Editor} */
-function file(base64) {
+/** @returns {Editor} */
+function file() {
+  /** @type {string | undefined} */
+  let base64;
   const node = element("input", { type: "file" });
   node.onchange = () => {
     base64 = undefined;
@@ -144,6 +146,6 @@ function record(schema, value) {
 function summary(schema, required) {
   const checks = { minimum: "≥", exclusiveMinimum: ">", maximum: "≤", exclusiveMaximum: "<", pattern: "like" };
   const parts = Object.entries(checks).filter(([key]) => key in schema).map(([key, sign]) => `${sign} ${shown(schema[key])}`);
-  const kind = schema.contentEncoding ? "file" : { string: "text", array: "list", object: "record" }[schema.type] ?? schema.type;
+  const kind = schema.contentEncoding ? "bytes" : { string: "text", array: "list", object: "record" }[schema.type] ?? schema.type;
   return [kind ?? "JSON", ...parts].join(" ") + (required ? "" : ", optional");
 }

@@ -3,14 +3,14 @@ import { element } from "./dom.js";
 
 /** Says what a call may do, and within which limits. @param {any} call */
 export function permissionChips({ permissions, limits, writes, reaches, confirm }) {
-  /** @type {[string, string][]} */
+  /** @type {[tone: string, text: string, title?: string][]} */
   const chips = [];
   if (permissions.unconfined) {
     chips.push(["bad", "unconfined"]);
   } else {
     const grants = { read: "reads", write: "writes", network: "reaches", sockets: "socket", devices: "device" };
     for (const [name, verb] of Object.entries(grants)) {
-      for (const target of permissions[name] ?? []) chips.push([name === "read" ? "" : "wary", `${verb} ${target}`]);
+      for (const target of permissions[name] ?? []) chips.push([name === "read" ? "" : "wary", `${verb} ${target.replace(/^\/.+\/.+(\/[^/]+\/[^/]+)$/, "…$1")}`, target]);
     }
     if (permissions.any_network) chips.push(["wary", "any network"]);
     if (writes && !permissions.write) chips.push(["wary", "may write"]);
@@ -20,7 +20,7 @@ export function permissionChips({ permissions, limits, writes, reaches, confirm 
   }
   if (confirm) chips.push(["wary", "needs approval: use the command line or MCP"]);
   for (const name of ["deadline", "memory", "cpu", "processes", "concurrency"]) {
-    if (limits[name]) chips.push(["", `${name} ${limits[name]}`]);
+    if (limits[name]) chips.push(["", `${name} ${String(limits[name]).replace(/m0s$/, "m").replace(/h0m$/, "h")}`]);
   }
-  return chips.map(([tone, text]) => element("li", { className: `chip ${tone}` }, text));
+  return chips.map(([tone, text, title = ""]) => element("li", { className: `chip ${tone}`, title }, text));
 }
