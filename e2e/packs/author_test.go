@@ -1,12 +1,15 @@
 package packs
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/ael-lang/ael/e2e/packs/registryrig"
 	"github.com/ael-lang/ael/e2e/rig"
@@ -46,6 +49,19 @@ func TestANewPackPassesAsItStandsAndIsPublished(t *testing.T) {
 	wantRefusal(t, p.Run(publish...), run.Denied, "cannot be changed")
 	p.Write("perl/main.go", "package main\n\nfunc main() { missing() }\n")
 	wantRefusal(t, p.Run("pack", "test", "perl"), run.Failed, "main.go:3:15: undefined: missing")
+}
+
+func TestCtrlCEndsThePasswordPrompt(t *testing.T) {
+	p := rig.New(t, map[string]string{"ael.cue": ""})
+	keygen := p.Command("pack", "keygen", "acme")
+	keygen.Env = slices.DeleteFunc(keygen.Env, func(entry string) bool { return strings.HasPrefix(entry, "COSIGN_PASSWORD=") })
+	terminal := packtest.Must(pty.Start(keygen))
+	defer terminal.Close()
+	packtest.Must(bufio.NewReader(terminal).ReadString(':'))
+	packtest.Must(terminal.WriteString("\x03"))
+	if err := keygen.Wait(); keygen.ProcessState.ExitCode() != run.Cancelled.ExitCode() {
+		t.Errorf("it ended with %v", err)
+	}
 }
 
 // The guide's own test publishes, adds and calls these files.

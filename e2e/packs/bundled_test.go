@@ -85,4 +85,9 @@ func TestEachBuildSignsAndInstallsItsOwnPacks(t *testing.T) {
 	if records := stored(p, "records"); len(records) != 2 {
 		t.Errorf("the new build's pack was not verified for itself: %v", records)
 	}
+
+	build("-version", "9.0.0-rc.1", process)
+	wantRefusal(t, p.Run("call", "greet"), run.Unavailable, "ael pack update")
+	p.Must("pack", "update")
+	wantGreeting(t, p)
 }

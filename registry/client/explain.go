@@ -44,7 +44,7 @@ func Explain(from Registry, err error) *run.Problem {
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return run.Problemf(run.Unavailable, "cannot reach %s: %v", from, network.Err).Hintf("check that it is running, and its address")
 	}
-	return run.Problemf(run.Unavailable, "%v", err)
+	return run.Problemf(run.Unavailable, "%v", err).Hintf(tryAgain)
 }
 
 func explainResponse(from Registry, response *errcode.ErrorResponse) *run.Problem {
@@ -58,8 +58,10 @@ func explainResponse(from Registry, response *errcode.ErrorResponse) *run.Proble
 	case http.StatusForbidden:
 		return run.Problemf(run.Denied, "%s refused: %.300q", from, said).Hintf("ask whoever keeps it for access")
 	}
-	return run.Problemf(run.Unavailable, "%s answered %d: %.300q", from, response.StatusCode, said)
+	return run.Problemf(run.Unavailable, "%s answered %d: %.300q", from, response.StatusCode, said).Hintf(tryAgain)
 }
+
+const tryAgain = "if trying again does not help, tell whoever keeps the registry"
 
 func needsToken(from Registry, cause string) *run.Problem {
 	address, _ := url.Parse(from.String()) // It was parsed when it was opened.

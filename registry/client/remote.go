@@ -20,8 +20,11 @@ import (
 // A registry that neither sends nor takes a byte for this long is given up on.
 const stallTimeout = 30 * time.Second
 
-// maxNames bounds a listing that a registry might never end.
-const maxNames = 100_000
+// These bound listings that a registry might never end.
+const (
+	maxNames = 100_000
+	maxPages = 100
+)
 
 type remoteRegistry struct {
 	address string
@@ -51,10 +54,11 @@ func openRemote(address string) (Registry, error) {
 		return nil, err
 	}
 	registry.PlainHTTP = parsed.Scheme == "http"
+	registry.TagListMaxPages, registry.ReferrerListMaxPages = maxPages, maxPages
 	// Registries without the referrers API often forbid deleting, too.
 	registry.SkipReferrersGC = true
 	registry.Client = &auth.Client{
-		Client:     &http.Client{Transport: retry.NewTransport(encryptedOnly{newTransport()})},
+		Client:     &http.Client{Transport: &retry.Transport{Base: encryptedOnly{newTransport()}, Policy: retryPolicy}},
 		Header:     http.Header{"User-Agent": {"ael"}},
 		Cache:      auth.NewCache(),
 		Credential: credential,
@@ -111,6 +115,19 @@ func (e encryptedOnly) RoundTrip(request *http.Request) (*http.Response, error) 
 		return nil, err
 	}
 	return e.RoundTripper.RoundTrip(request)
+}
+
+// retryPolicy tries again when a registry is busy, but waits for a silent one only once.
+func retryPolicy() retry.Policy {
+	return &retry.GenericPolicy{
+		Backoff: retry.DefaultBackoff, MaxWait: 3 * time.Second, MaxRetry: 3,
+		Retryable: func(response *http.Response, err error) (bool, error) {
+			if err != nil {
+				return false, err
+			}
+			return retry.DefaultPredicate(response, nil)
+		},
+	}
 }
 
 func newTransport() *http.Transport {

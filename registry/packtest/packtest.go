@@ -21,6 +21,8 @@ type Pack struct {
 	// Platforms is by default this machine's.
 	Platforms []string
 	Options   string
+	// Protocol is by default 1.
+	Protocol int
 }
 
 // Program is a short file that starts as an executable does, and cannot be run.
@@ -59,7 +61,7 @@ func (p Pack) Publish(t testing.TB, location string, signers ...*sign.Signer) oc
 		programs[platform] = file
 	}
 	repository := Repository(location, p.Name)
-	manifest := pack.Manifest{Name: p.Name, Version: p.Version, Kind: "runtime", Description: "The pack " + p.Name + ".", Protocol: 1, Options: p.Options}
+	manifest := pack.Manifest{Name: p.Name, Version: p.Version, Kind: "runtime", Description: "The pack " + p.Name + ".", Protocol: max(p.Protocol, 1), Options: p.Options}
 	index := Must(pack.Write(t.Context(), repository, manifest, programs))
 	for _, signer := range signers {
 		Check(pack.Sign(t.Context(), repository, index, signer))

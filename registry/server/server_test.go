@@ -167,6 +167,7 @@ func TestAManifestIsAcceptedOnlyWhole(t *testing.T) {
 	put(400, ocispec.MediaTypeImageIndex, `{"manifests": `)
 	put(400, "text/html", `{}`)
 	f.write(404, "GET /v2/a/b/tags/list", nil)
+	f.write(404, "GET /v2/"+strings.Repeat("a", 300)+"/manifests/1.0.0", nil)
 }
 
 func TestCollectionTakesOnlyWhatNoTagLeadsTo(t *testing.T) {

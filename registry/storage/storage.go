@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"cuelabs.dev/go/oci/ociregistry"
 	"github.com/gofrs/flock"
@@ -128,7 +129,7 @@ func list(dir string) ([]string, error) {
 }
 
 func missingAs(missing, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
 		return missing
 	}
 	return err

@@ -103,6 +103,11 @@ func listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, status := range statuses {
+				if status.State == install.Unusable {
+					cli.PrintError(os.Stderr, status.Err)
+				}
+			}
 			if asJSON {
 				return printJSON(statuses)
 			}

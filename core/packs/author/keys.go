@@ -2,11 +2,14 @@ package author
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -18,6 +21,8 @@ import (
 
 // PasswordVariable holds the password of a private key, as it does for cosign.
 const PasswordVariable = "COSIGN_PASSWORD"
+
+var errInterrupted = &run.Problem{Outcome: run.Cancelled, Message: "interrupted"}
 
 // Keygen writes NAME.key and NAME.pub, and returns the key's id. It replaces no file.
 func Keygen(name string) (string, error) {
@@ -67,6 +72,8 @@ func ReadSigner(path string) (*sign.Signer, error) {
 		return password("Password for " + path)
 	})
 	switch {
+	case errors.Is(err, errInterrupted):
+		return nil, err
 	case err != nil && encrypted:
 		return nil, run.Problemf("", "cannot decrypt the key: %v", err).At(path).Hintf("set $%s to its password", PasswordVariable)
 	case err != nil:
@@ -92,7 +99,30 @@ func password(prompt string) ([]byte, error) {
 	if text, set := os.LookupEnv(PasswordVariable); set || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return []byte(text), nil
 	}
+	return readUnseen(int(os.Stdin.Fd()), prompt)
+}
+
+// readUnseen gives up at Ctrl-C, which the command has taken over, and turns the echo back on.
+func readUnseen(terminal int, prompt string) ([]byte, error) {
+	state, err := term.GetState(terminal)
+	if err != nil {
+		return nil, err
+	}
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
 	fmt.Fprintf(os.Stderr, "%s: ", prompt)
 	defer fmt.Fprintln(os.Stderr)
-	return term.ReadPassword(int(os.Stdin.Fd()))
+	var text []byte
+	typed := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = term.ReadPassword(terminal)
+		typed <- err
+	}()
+	select {
+	case err := <-typed:
+		return text, err
+	case <-interrupted.Done():
+		return nil, errors.Join(errInterrupted, term.Restore(terminal, state))
+	}
 }

@@ -131,7 +131,7 @@ func build(ctx context.Context, dir, platform, into string) (string, error) {
 	output, err := command.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
-		return "", run.Problemf(run.Cancelled, "interrupted")
+		return "", errInterrupted
 	case errors.Is(err, exec.ErrNotFound):
 		return "", run.Problemf(run.Unavailable, "a pack is built with Go, and go is not on PATH").Hintf("install it from https://go.dev/dl")
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/registry/pack"
@@ -36,8 +37,8 @@ func ReadManifest(dir string) (pack.Manifest, error) {
 	if err := pack.CheckName(manifest.Name); err != nil {
 		return manifest, run.AsProblem(err, "").At(path)
 	}
-	if manifest.Kind == "" || manifest.Protocol < 1 {
-		return manifest, run.Problemf("", `it needs a "kind" and a "protocol"`).At(path).Hintf(form)
+	if manifest.Kind == "" || strings.Trim(manifest.Kind, "abcdefghijklmnopqrstuvwxyz") != "" || manifest.Protocol < 1 {
+		return manifest, run.Problemf("", `it needs a "kind", which is one word in lower case, and a "protocol"`).At(path).Hintf(form)
 	}
 	if manifest.Version != "" || manifest.Options != "" {
 		return manifest, run.Problemf("", `"version" and "options" do not belong here`).At(path).

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ael-lang/ael/core/packs"
+	"github.com/ael-lang/ael/registry/pack"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -31,7 +32,7 @@ func (p *Project) Add(ctx context.Context, names []string) ([]Change, error) {
 		wanted, err := parseRequest(text)
 		locked, listed := lock.Packs[wanted.name]
 		if _, declared := p.Registries[packs.RegistryOf(wanted.name)]; listed && declared && !locked.Bundled && wanted.versions == "" {
-			return request{wanted.name, locked.Version}, locked.Range, err
+			return request{name: wanted.name, versions: locked.Version}, locked.Range, err
 		}
 		return wanted, wanted.rangeForUpdates(), err
 	})
@@ -48,7 +49,7 @@ func (p *Project) Update(ctx context.Context, names []string) ([]Change, error) 
 		if !listed {
 			return request{}, "", packs.NotAdded(name)
 		}
-		return request{name, locked.Range}, locked.Range, nil
+		return request{name: name, versions: locked.Range, forward: true}, locked.Range, nil
 	})
 }
 
@@ -87,9 +88,10 @@ func (p *Project) installNewest(ctx context.Context, wanted request, before pack
 	if err != nil {
 		return before, err
 	}
-	if !from.bundled && !before.Bundled && found.version == before.Version && found.index.Digest.String() != before.Digest {
-		return before, found.explain(run.Problemf(run.Unavailable, "its content has been changed since %s pinned that version", packs.LockName).
-			Hintf("to accept the new content, remove the pack and add it again"))
+	if !from.bundled && !before.Bundled {
+		if err := found.checkSucceeds(before, wanted.forward); err != nil {
+			return before, found.explain(err)
+		}
 	}
 	installed, err := found.install(ctx, p.Progress)
 	if err != nil {
@@ -99,6 +101,20 @@ func (p *Project) installNewest(ctx context.Context, wanted request, before pack
 		return packs.Locked{Version: installed.Version, Bundled: true}, nil
 	}
 	return packs.Locked{Version: installed.Version, Digest: installed.Index, Signer: installed.Signer}, nil
+}
+
+// checkSucceeds keeps a registry from replacing a pinned version, or from
+// passing an old one off as an update by hiding the newer ones.
+func (r *release) checkSucceeds(before packs.Locked, forward bool) error {
+	if r.version == before.Version && r.index.Digest.String() != before.Digest {
+		return run.Problemf(run.Unavailable, "its content has been changed since %s pinned that version", packs.LockName).
+			Hintf("to accept the new content, remove the pack and add it again")
+	}
+	if forward && pack.Versions([]string{before.Version, r.version})[0].Original() != r.version {
+		return run.Problemf(run.Unavailable, "it is the newest there, but older than the pinned %s", before.Version).
+			Hintf("to go back to it, run: ael pack add %s@%s", r.name, r.version)
+	}
+	return nil
 }
 
 // Remove takes packs out of the lock file. They stay in the store,

@@ -233,6 +233,19 @@ func TestAVersionThatWasReplacedIsRefused(t *testing.T) {
 	wantProblem(t, problemsOf(f.Install(t.Context())), "does not have the content that ael.lock pins")
 }
 
+func TestAnUpdateNeverGoesBack(t *testing.T) {
+	f := newFixture(t)
+	f.publish("1.1.0")
+	packtest.Check(f.add(ruby))
+	f.folder = t.TempDir()
+	f.declare(f.folder, f.key)
+	f.publish("1.0.0")
+	_, err := f.Update(t.Context(), nil)
+	wantProblem(t, err, "older than the pinned 1.1.0")
+	packtest.Check(f.add(ruby + "@1.0.0"))
+	f.wantVersion("1.0.0")
+}
+
 func TestAddsThatRunAtOnceKeepEachOthersEntries(t *testing.T) {
 	f := newFixture(t)
 	var group sync.WaitGroup

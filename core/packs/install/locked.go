@@ -12,13 +12,19 @@ import (
 type Status struct {
 	Name string `json:"name"`
 	packs.Locked
-	Kind string `json:"kind,omitempty"`
-	// State is "installed", "not installed" or "unusable".
+	Kind  string `json:"kind,omitempty"`
 	State string `json:"state"`
 	// Fetched says that the command had to install it.
 	Fetched bool  `json:"-"`
 	Err     error `json:"-"`
 }
+
+// The states of a pack.
+const (
+	Present  = "installed"
+	Absent   = "not installed"
+	Unusable = "unusable"
+)
 
 // List reports on each pack in the lock file, and verifies nothing.
 func (p *Project) List() ([]Status, error) {
@@ -102,11 +108,11 @@ func (p *Project) eachLocked(names []string, examine func(packs.Pin, *Status) (*
 		}
 		switch {
 		case err == nil:
-			status.State, status.Kind = "installed", installed.Kind
+			status.State, status.Kind = Present, installed.Kind
 		case errors.Is(err, fs.ErrNotExist):
-			status.State, status.Err = "not installed", pin.NotInstalled()
+			status.State, status.Err = Absent, pin.NotInstalled()
 		default:
-			status.State, status.Err = "unusable", err
+			status.State, status.Err = Unusable, err
 		}
 		statuses = append(statuses, status)
 	}

@@ -107,6 +107,9 @@ func TestABadPackIsRefusedByNameAndChangesNothing(t *testing.T) {
 		"title with ..":      {forgeLayer(func(l *ocispec.Descriptor) { l.Annotations[ocispec.AnnotationTitle] = "../x" }), `a path, "../x"`},
 		"digest with ..":     {forgeLayer(func(l *ocispec.Descriptor) { l.Digest = "sha256:../../x" }), "not named by a SHA-256"},
 		"too large":          {forgeLayer(func(l *ocispec.Descriptor) { l.Size = 1 << 40 }), "past the limit of 1024 MiB"},
+		"other protocol": {func(f *fixture) {
+			packtest.Pack{Name: ruby, Version: "2.0.0", Protocol: 7}.Publish(f.t, f.folder, f.signer)
+		}, "speaks protocol 7"},
 		"two layers": {func(f *fixture) {
 			f.forge(func(_ *ocispec.Index, m *ocispec.Manifest) { m.Layers = append(m.Layers, m.Layers[0]) })
 		}, "2 layers"},

@@ -15,6 +15,8 @@ import (
 
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/registry/pack"
+	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/sdk"
 	"github.com/ael-lang/ael/sign"
 )
 
@@ -25,6 +27,10 @@ func (r *release) install(ctx context.Context, progress Progress) (*packs.Instal
 	verified, err := pack.Fetch(ctx, r.repository, r.index, r.name, r.version, r.keys)
 	if err != nil {
 		return nil, r.explain(err)
+	}
+	if verified.Protocol != sdk.Protocol {
+		return nil, r.explain(run.Problemf(run.Unavailable, "it speaks protocol %d, and this ael speaks protocol %d", verified.Protocol, sdk.Protocol).
+			Hintf("add a version of the pack that was made for this ael"))
 	}
 	record := recordOf(verified)
 	if err := record.CheckFormat(); err != nil {

@@ -15,7 +15,11 @@ import (
 )
 
 // A request is a pack's name, and a version or a range of them, which may be empty.
-type request struct{ name, versions string }
+type request struct {
+	name, versions string
+	// forward refuses a version older than the pinned one.
+	forward bool
+}
 
 func parseRequest(text string) (request, error) {
 	name, versions, hasVersions := strings.Cut(text, "@")
@@ -29,7 +33,7 @@ func parseRequest(text string) (request, error) {
 		return request{}, run.Problemf("", "%q is not a version or a range of them", versions).
 			Hintf("write %[1]s@1.2.0, %[1]s@^1.2 or '%[1]s@>=1.2 <3'", name)
 	}
-	return request{name, versions}, nil
+	return request{name: name, versions: versions}, nil
 }
 
 func (r request) exact() bool { return pack.CheckVersion(r.versions) == nil }
@@ -59,6 +63,9 @@ func (s *source) find(ctx context.Context, wanted request) (*release, error) {
 		return nil, s.explain(wanted.name, err)
 	}
 	found := &release{source: s, repository: repository, name: wanted.name, version: wanted.versions}
+	if s.bundled && wanted.versions == "" {
+		wanted.versions = ">=0.0.0-0" // ael's own version may be a pre-release.
+	}
 	if wanted.exact() {
 		if found.index, err = repository.Resolve(ctx, found.version); !client.IsNotFound(err) {
 			return found, found.explain(err)
