@@ -43,6 +43,18 @@ package schemas
 	// write toolchains: LANGUAGE: version: "3.11"
 	toolchains?: [string]: #Toolchain
 
+	// write workers: NAME: {address: "host:7443", tls: {ca: "ca.pem", cert: "me.pem", key: "me.key"}}
+	workers?: [string]: {
+		address?: #Text
+		// a pool has, in place of address, nats: "tls://host:4222" and pool: "name"
+		nats?: #Text
+		pool?: #Text
+		// write tls: {ca: "ca.pem", cert: "me.pem", key: "me.key"}; ael certs makes such files
+		tls!: {ca!: #Text, cert!: #Text, key!: #Text}
+		// write how long to try to get a lost link back, as in reconnect: "1m"
+		reconnect?: #Text
+	}
+
 	// list what the channels serve, as in expose: ["score"]
 	expose?: [...#Text]
 

@@ -15,10 +15,20 @@ import (
 // Private lists what no program may read or change. Not all of it need exist.
 func (p *Project) Private() []string {
 	paths := append(home.Folders(), p.Keys...)
+	// "ael certs" writes an authority's key beside its certificate.
+	for _, authority := range p.authorities() {
+		key := strings.TrimSuffix(authority, filepath.Ext(authority)) + ".key"
+		if _, err := os.Lstat(key); err == nil {
+			paths = append(paths, key)
+		}
+	}
 	for _, secret := range p.Secrets {
 		if secret.File != "" {
 			paths = append(paths, secret.File)
 		}
+	}
+	for _, worker := range p.Workers {
+		paths = append(paths, worker.Key)
 	}
 	// "ael pack keygen" writes the signing key beside the public one.
 	for _, key := range p.registryKeys() {
@@ -37,7 +47,16 @@ func (p *Project) Private() []string {
 func (p *Project) Frozen() []string {
 	// The prefix itself may be /usr/local or ~/.local, which hold much else.
 	installation := []string{filepath.Join(home.Prefix(), "bin", "ael"), filepath.Dir(home.Helper("ael-cue")), home.Share()}
-	return slices.Concat(p.declarations(), p.registryKeys(), installation)
+	return slices.Concat(p.declarations(), p.registryKeys(), installation, p.authorities())
+}
+
+func (p *Project) authorities() []string {
+	paths := slices.Clone(p.Authorities)
+	for _, worker := range p.Workers {
+		paths = append(paths, worker.CA)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func (p *Project) declarations() []string {

@@ -28,6 +28,7 @@ type Project struct {
 	Secrets    map[string]Secret       `json:"secrets,omitempty"`
 	Registries map[string]Registry     `json:"registries,omitempty"`
 	Callers    map[string]Caller       `json:"callers,omitempty"`
+	Workers    map[string]Worker       `json:"workers,omitempty"`
 	// Expose names what channels serve.
 	Expose  []string `json:"expose,omitempty"`
 	Reports Reports  `json:"reports,omitzero"`
@@ -39,8 +40,8 @@ type Project struct {
 	// Toolchains are keyed by language. Each is what the calls of that language's functions share.
 	Toolchains map[string]*Call `json:"toolchains,omitempty"`
 
-	// Keys are private files that this process was given, such as its TLS key.
-	Keys []string `json:"-"`
+	// Keys and Authorities are files that this process was given for TLS.
+	Keys, Authorities []string `json:"-"`
 
 	// MadeFrom has a [Fingerprint] for each file that was read or looked for.
 	MadeFrom map[string]string `json:"madeFrom"`
@@ -210,6 +211,21 @@ type Caller struct {
 	TokenSecret string   `json:"tokenSecret,omitempty"`
 	Tenant      string   `json:"tenant"`
 	Calls       []string `json:"calls"`
+}
+
+// A Worker is another ael that runs calls for this one, or a pool of them.
+type Worker struct {
+	// Address is empty for a pool, which has a Broker and a name there.
+	Address string `json:"address,omitempty"`
+	Broker  string `json:"broker,omitempty"`
+	Pool    string `json:"pool,omitempty"`
+	// CA, Certificate and Key are PEM files.
+	CA          string `json:"ca"`
+	Certificate string `json:"certificate"`
+	Key         string `json:"key"`
+	// Reconnect is how long to try to get a lost link back.
+	Reconnect run.Duration `json:"reconnect"`
+	Position  string       `json:"position"`
 }
 
 // Reports says which parts of a report are dropped.

@@ -18,18 +18,17 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 		return nil, run.Problemf("", "%s runs on this machine, so it ends with this command", j.record.Call).
 			Hintf("only a call that is declared on a worker can be detached")
 	}
-	claim := claimOf(j)
-	j.feed = newFeed()
-	earlier, refusal := s.admit(context.WithoutCancel(ctx), j, claim)
+	j.claim, j.feed = claimOf(j), newFeed()
+	earlier, refusal := s.admit(context.WithoutCancel(ctx), j)
 	if earlier == nil && refusal == nil {
 		reader := j.feed.join()
 		go s.performDetached(ctx, j, live.Approve)
 		return s.follow(ctx, j, reader, true, live)
 	}
 	// A run that was made earlier needs no room now.
-	if earlier == nil && claim.Key != nil {
+	if earlier == nil && j.claim.Request != nil {
 		var err error
-		if earlier, err = s.options.Store.Claimed(ctx, claim); err != nil {
+		if earlier, err = s.options.Store.Claimed(ctx, j.claim); err != nil {
 			return nil, err
 		}
 	}
@@ -37,10 +36,8 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 	case earlier == nil && errors.Is(refusal, run.ErrNoRoom):
 		return nil, refusal
 	case earlier == nil:
-		// Whoever found the job meanwhile holds on to it.
-		refused := &job{record: j.record, request: j.request, edition: j.edition}
-		return s.turnAway(refused, live, run.AsProblem(refusal, run.Unavailable)), nil
-	case !slices.Equal(earlier.Request, claim.Request):
+		return s.turnAway(j.copy(), live, run.AsProblem(refusal, run.Unavailable)), nil
+	case !slices.Equal(earlier.Request, j.claim.Request):
 		return nil, run.Refuse(run.ErrConflict, run.Problemf("", "%v", run.ErrConflict).Hintf("use a new key for each new run"))
 	}
 	who := principal{name: j.record.Caller, tenant: j.record.Tenant, calls: everyCall, inside: true}
@@ -48,38 +45,47 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 }
 
 // admit lets the job in and stores it. If it returns an earlier claim or an error, it did neither.
-func (s *Service) admit(ctx context.Context, j *job, claim Claim) (earlier *Claim, err error) {
-	if !s.register(ctx, j) {
-		return nil, stopping()
+func (s *Service) admit(ctx context.Context, j *job) (earlier *Claim, err error) {
+	twin, err := s.register(ctx, j)
+	if twin != nil {
+		return &twin.claim, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err = s.room.enter(j.place); err == nil {
 		if err = j.vet(); err == nil {
-			earlier, err = s.options.Store.Claim(ctx, claim)
+			earlier, err = s.options.Store.Claim(ctx, j.claim)
 		}
 		if earlier == nil && err == nil {
 			return nil, nil
 		}
 		s.room.leave(j.place)
 	}
-	j.feed.end()
+	if j.feed != nil {
+		j.feed.end()
+	}
 	s.unregister(j)
 	return earlier, err
 }
 
-// vet lets a caller who will not wait for the outcome hear of bad input all the same.
+// copy is for a job that was not let in: whoever found it meanwhile still holds it.
+func (j *job) copy() *job { return &job{record: j.record, request: j.request, edition: j.edition} }
+
+// vet checks the input now if the caller may not wait for the outcome.
 func (j *job) vet() error {
-	if local, ok := j.offer.Runnable.(localCall); ok {
-		return local.engine.CheckInput(j.ctx, local.call, &j.request)
+	checker, can := j.offer.Runnable.(interface {
+		CheckInput(context.Context, *run.Request) error
+	})
+	if !can || j.feed == nil || j.request.Delegation != nil {
+		return nil
 	}
-	return nil
+	return checker.CheckInput(j.ctx, &j.request)
 }
 
 // claimOf keeps neither the key nor the input, and lets nobody without the key test a guess at the input.
 func claimOf(j *job) Claim {
-	claim := Claim{Record: j.record}
-	if j.request.IdempotencyKey == "" {
-		return claim
-	}
+	claim := Claim{Record: j.record, Durable: true}
 	digest := func(more ...[]byte) []byte {
 		sum := sha256.New()
 		fmt.Fprintf(sum, "%q %q %q", j.record.Caller, j.record.Tenant, j.request.IdempotencyKey)
@@ -88,6 +94,14 @@ func claimOf(j *job) Claim {
 			sum.Write(part)
 		}
 		return sum.Sum(nil)
+	}
+	if delegation := j.request.Delegation; delegation != nil {
+		claim.Request = digest([]byte(j.record.Call), []byte(delegation.Tenant))
+		claim.Again = delegation.Again && j.offer.Describe().Repeatable
+		return claim
+	}
+	if j.request.IdempotencyKey == "" {
+		return claim
 	}
 	input := jsontext.Value(slices.Clone(j.request.Input))
 	_ = input.Format(jsontext.ReorderRawObjects(true)) // What is not JSON is compared as it came.
@@ -110,12 +124,17 @@ func (s *Service) performDetached(caller context.Context, j *job, approve func(c
 		}
 	}
 	s.perform(j, live)
+	s.store(j)
+	j.feed.end()
+	s.unregister(j)
+}
+
+// store records a run with its result.
+func (s *Service) store(j *job) {
 	if err := s.options.Store.Finish(context.Background(), j.ended()); err != nil {
 		s.options.Notice(fmt.Errorf("store the result of run %s: %w", j.record.ID, err))
 		s.note(j)
 	}
-	j.feed.end()
-	s.unregister(j)
 }
 
 // follow gives a job's events and envelope to one more caller. Only one who may steer it is heard.

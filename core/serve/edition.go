@@ -14,9 +14,11 @@ import (
 
 // An edition is the project between two edits. A run ends in the edition that it began in.
 type edition struct {
-	project *project.Project
-	offers  []*offer
-	tokens  func() tokens
+	project  *project.Project
+	engine   *call.Engine
+	offers   []*offer
+	isWorker bool
+	tokens   func() tokens
 	// settled has the project's files as they were when last found fresh and at rest.
 	settled atomic.Pointer[map[string]fs.FileInfo]
 	// replaced is closed when there is a newer one.
@@ -29,16 +31,17 @@ type edition struct {
 // An offer is one thing that can be run.
 type offer struct {
 	Runnable
-	name      string
-	limits    run.Limits
-	exposed   bool
-	elsewhere bool
+	name    string
+	limits  run.Limits
+	exposed bool
+	// worker is empty for what runs here.
+	worker string
 }
 
 func (s *Service) newEdition(p *project.Project) *edition {
 	engine := call.NewEngine(p)
 	s.engines.Add(1)
-	e := &edition{project: p, replaced: make(chan struct{})}
+	e := &edition{project: p, engine: engine, isWorker: s.options.IsWorker, replaced: make(chan struct{})}
 	e.tokens = sync.OnceValue(func() tokens { return readTokens(p, s.options.Token) })
 	e.close = sync.OnceFunc(func() {
 		engine.Close()
@@ -46,12 +49,9 @@ func (s *Service) newEdition(p *project.Project) *edition {
 	})
 	e.users.Store(1)
 	for _, c := range p.Calls {
-		each := &offer{Runnable: localCall{engine, c}, name: c.Name, limits: c.Limits, exposed: slices.Contains(p.Expose, c.Name)}
-		if c.On != "" {
-			each.Runnable, each.elsewhere = unreachableCall{c}, true
-			if s.options.Elsewhere != nil {
-				each.Runnable = s.options.Elsewhere(p, c)
-			}
+		each := &offer{Runnable: localCall{engine, c}, name: c.Name, limits: c.Limits, exposed: s.options.IsWorker || slices.Contains(p.Expose, c.Name)}
+		if c.On != "" && !s.options.IsWorker {
+			each.Runnable, each.worker = remoteCall{localCall{engine, c}, p, s.options.Workers}, c.On
 		}
 		e.offers = append(e.offers, each)
 	}
@@ -78,14 +78,12 @@ type localCall struct {
 func (l localCall) Describe() run.Callable { return call.Describe(l.call) }
 
 func (l localCall) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
+	if request.Delegation != nil {
+		return l.engine.Receive(ctx, l.call, request, live)
+	}
 	return l.engine.Run(ctx, l.call, request, live)
 }
 
-type unreachableCall struct{ call *project.Call }
-
-func (u unreachableCall) Describe() run.Callable { return call.Describe(u.call) }
-
-func (u unreachableCall) Run(context.Context, *run.Request, run.Live) *run.Envelope {
-	return notRun(run.Problemf(run.Unavailable, "it is declared on the worker %q, and this command reaches no workers", u.call.On).
-		Hintf("remove on to run it here").At(u.call.At("on")))
+func (l localCall) CheckInput(ctx context.Context, request *run.Request) error {
+	return l.engine.CheckInput(ctx, l.call, request)
 }

@@ -18,6 +18,8 @@ type Store interface {
 	Claimed(ctx context.Context, claim Claim) (*Claim, error)
 	// Finish stores the outcome and envelope of a claimed run.
 	Finish(ctx context.Context, record run.Record) error
+	// Leave says that this process no longer waits for a run that it sent to a worker.
+	Leave(ctx context.Context, record run.Record) error
 	// Get returns a run in the view, or nil.
 	Get(ctx context.Context, view View, id string) (*run.Record, error)
 	// Recent returns the newest runs in the view, without envelopes.
@@ -28,10 +30,15 @@ type Store interface {
 	Sync(ctx context.Context, running []run.Record) (cancel []string, err error)
 }
 
-// A Claim is a detached run. Key and Request are digests, and nil without an idempotency key.
+// A Claim is a run whose result is to be stored. Key and Request are digests
+// that tell a repeat of it, and are nil if there can be none.
 type Claim struct {
 	Record       run.Record
 	Key, Request []byte
+	// Durable makes it survive a power cut, and not only a killed process.
+	Durable bool
+	// Again lets it replace a claim of the same id whose outcome is unknown.
+	Again bool
 }
 
 // A View is the runs that one caller may see.
@@ -40,12 +47,12 @@ type View struct {
 	EveryTenant bool
 	Calls       []string
 	EveryCall   bool
-	// Channel, unless empty, is the only one whose runs it has.
-	Channel string
+	// OnlyHere leaves out runs that were sent to a worker.
+	OnlyHere bool
 }
 
 func (e *edition) viewOf(who principal) View {
-	view := View{Tenant: who.tenant, EveryTenant: who.owner, EveryCall: who.inside}
+	view := View{Tenant: who.tenant, EveryTenant: who.owner, EveryCall: who.inside, OnlyHere: e.isWorker}
 	for _, each := range e.offeredTo(who) {
 		view.Calls = append(view.Calls, each.name)
 	}
@@ -54,7 +61,7 @@ func (e *edition) viewOf(who principal) View {
 
 func (v View) holds(record *run.Record) bool {
 	return (v.EveryTenant || record.Tenant == v.Tenant) && (v.EveryCall || slices.Contains(v.Calls, record.Call)) &&
-		(v.Channel == "" || record.Channel == v.Channel)
+		(!v.OnlyHere || record.Worker == "")
 }
 
 func noSuchRun(id string) error {
@@ -96,7 +103,10 @@ func (s *Service) Get(ctx context.Context, caller run.Credential, id string) (*r
 	if err != nil {
 		return nil, err
 	}
-	record, _, err := s.lookUp(ctx, e.viewOf(who), id)
+	record, j, err := s.lookUp(ctx, e.viewOf(who), id)
+	if err == nil && j == nil && s.onlyItsWorkerKnows(record) {
+		record, err = s.askWorker(ctx, *record)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -111,10 +121,14 @@ func (s *Service) Cancel(ctx context.Context, caller run.Credential, id string) 
 	}
 	record, j, err := s.lookUp(ctx, e.viewOf(who), id)
 	switch {
-	case err != nil || record.Outcome != "":
+	case err != nil:
 		return err
 	case j != nil:
 		j.cancel()
+		return nil
+	case s.onlyItsWorkerKnows(record):
+		return s.options.Workers.Reach(e.project, record.Worker).Cancel(ctx, run.Credential{}, id)
+	case record.Outcome != "":
 		return nil
 	}
 	return s.options.Store.AskToCancel(ctx, record)
@@ -135,10 +149,16 @@ func (s *Service) attach(ctx context.Context, e *edition, who principal, channel
 		return nil, err
 	}
 	var envelope *run.Envelope
-	if j == nil {
+	switch {
+	case j == nil && s.onlyItsWorkerKnows(record):
+		if who.name != record.Caller {
+			live.Controls = nil
+		}
+		envelope, err = s.attachToWorker(ctx, *record, live)
+	case j == nil:
 		accept(live, id)
 		envelope, err = s.awaitStored(ctx, record)
-	} else {
+	default:
 		var joined *reader
 		if j.feed != nil {
 			joined = j.feed.join()
@@ -157,7 +177,7 @@ func (s *Service) awaitStored(ctx context.Context, record *run.Record) (*run.Env
 			return nil, ctx.Err()
 		}
 		var err error
-		if record, _, err = s.lookUp(ctx, View{EveryTenant: true, EveryCall: true, Channel: record.Channel}, id); err != nil {
+		if record, _, err = s.lookUp(ctx, View{EveryTenant: true, EveryCall: true, OnlyHere: record.Worker == ""}, id); err != nil {
 			return nil, err
 		}
 	}

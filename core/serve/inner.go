@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -29,14 +30,33 @@ func (s *Service) innerOf(e *edition, engine *call.Engine) Inner {
 			return notRun(run.AsProblem(err, run.Unavailable))
 		}
 		concurrency := offered.limits.Concurrency
-		turn := &place{call: c.Name, tenant: request.Who.Tenant, concurrency: concurrency, shared: concurrency > 0 && !offered.elsewhere}
+		turn := &place{call: c.Name, tenant: request.Who.Tenant, concurrency: concurrency, shared: concurrency > 0 && offered.worker == ""}
 		if err = own.enter(turn); err == nil {
 			defer own.leave(turn)
-			_, err = own.await(ctx, turn, 0)
+			_, err = own.await(ctx, turn, time.Time{})
 		}
 		if err != nil {
 			return notRun(run.Problemf(run.Unavailable, "it got no turn under its limits.concurrency: %v", err))
 		}
+		if offered.worker != "" && s.options.Store != nil {
+			return s.runInnerRemote(ctx, e, offered, request, live)
+		}
 		return offered.Run(ctx, request, live)
 	}
+}
+
+// runInnerRemote stores the run as any other that goes to a worker, so that it can be asked about later.
+func (s *Service) runInnerRemote(ctx context.Context, e *edition, offered *offer, request *run.Request, live run.Live) *run.Envelope {
+	j := &job{record: run.Record{
+		ID: request.ID, Call: offered.name, Caller: request.Who.Name, Tenant: request.Who.Tenant,
+		Channel: request.Caller.Channel, Began: time.Now(), Worker: offered.worker,
+	}}
+	if _, err := s.options.Store.Claim(ctx, Claim{Record: j.record}); err != nil {
+		return notRun(run.AsProblem(err, run.Unavailable))
+	}
+	envelope := offered.Run(ctx, request, live)
+	envelope.ID, envelope.Call = j.record.ID, j.record.Call
+	j.envelope = showEnvelope(e.project.Reports, j.record.Channel, envelope)
+	s.store(j)
+	return envelope
 }

@@ -116,14 +116,17 @@ func (r *room) next() *place {
 	return next
 }
 
-// await returns on p's turn, and says whether that meant waiting. A patience of zero has no end.
-func (r *room) await(ctx context.Context, p *place, patience time.Duration) (waited bool, err error) {
+// await returns on p's turn, and says whether that meant waiting. It waits until a time, unless that is zero.
+func (r *room) await(ctx context.Context, p *place, until time.Time) (waited bool, err error) {
+	if !until.IsZero() && time.Now().After(until) {
+		return true, context.DeadlineExceeded
+	}
 	if p.ready == nil && !p.shared {
 		return false, nil
 	}
-	if patience > 0 {
+	if !until.IsZero() {
 		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, patience)
+		ctx, stop = context.WithDeadline(ctx, until)
 		defer stop()
 	}
 	if waited = p.ready != nil; waited {

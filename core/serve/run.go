@@ -21,6 +21,9 @@ type job struct {
 	place   *place
 	ctx     context.Context
 	cancel  context.CancelFunc
+	// expires, unless zero, is when a delegated run's time is up.
+	expires time.Time
+	claim   Claim
 	// feed is set for a run that outlives its caller.
 	feed *feed
 	// envelope is set before done is closed.
@@ -41,14 +44,20 @@ func (s *Service) Run(ctx context.Context, request *run.Request, live run.Live) 
 		return nil, err
 	}
 	j := newJob(e, offered, who, request)
+	if problem := j.takeDelegation(); problem != nil {
+		return s.turnAway(j, live, problem), nil
+	}
 	switch {
 	case !who.may(offered.name):
 		return s.turnAway(j, live, run.Problemf(run.Denied, "the caller %s may not call %s", who.name, offered.name).
 			Hintf("add it to callers.%s.calls", who.name)), nil
-	case request.Outlives():
+	case request.Outlives() && (offered.worker == "" || !who.inside):
 		return s.runDetached(ctx, j, live)
-	case !s.register(ctx, j):
-		return s.turnAway(j, live, stopping()), nil
+	case offered.worker != "" && s.options.Store != nil:
+		return s.runRemote(ctx, j, live)
+	}
+	if _, err := s.register(ctx, j); err != nil {
+		return s.turnAway(j, live, run.AsProblem(err, "")), nil
 	}
 	defer s.unregister(j)
 	if err := s.room.enter(j.place); err != nil {
@@ -66,14 +75,11 @@ func newJob(e *edition, offered *offer, who principal, request *run.Request) *jo
 	j.request.Caller.Token = ""
 	j.record = run.Record{
 		ID: j.request.ID, Call: offered.name, Caller: who.name, Tenant: who.tenant, Channel: request.Caller.Channel, Began: time.Now(),
+		Worker: offered.worker,
 	}
 	concurrency := offered.limits.Narrow(request.Limits).Concurrency
-	j.place = &place{call: offered.name, tenant: who.tenant, concurrency: concurrency, shared: concurrency > 0 && !offered.elsewhere}
+	j.place = &place{call: offered.name, tenant: who.tenant, concurrency: concurrency, shared: concurrency > 0 && offered.worker == ""}
 	return j
-}
-
-func stopping() *run.Problem {
-	return run.Problemf(run.Unavailable, "ael is stopping, and takes no new runs").Hintf("nothing ran, so try again shortly")
 }
 
 func accept(live run.Live, id string) {
@@ -82,18 +88,22 @@ func accept(live run.Live, id string) {
 	}
 }
 
-// register makes the job known, unless the service is draining. Then unregister must follow.
-func (s *Service) register(ctx context.Context, j *job) bool {
+// register makes the job known, and unregister must follow. If it returns
+// a job that has the same id, or an error, it did not.
+func (s *Service) register(ctx context.Context, j *job) (twin *job, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if twin := s.active[j.record.ID]; twin != nil {
+		return twin, nil
+	}
 	if s.draining {
-		return false
+		return nil, run.Problemf(run.Unavailable, "ael is stopping, and takes no new runs").Hintf("nothing ran, so try again shortly")
 	}
 	j.ctx, j.cancel = context.WithCancel(ctx)
 	j.edition.users.Add(1)
 	s.active[j.record.ID] = j
 	s.runs.Add(1)
-	return true
+	return nil, nil
 }
 
 func (s *Service) unregister(j *job) {
@@ -110,6 +120,10 @@ func (s *Service) unregister(j *job) {
 func (s *Service) turnAway(j *job, live run.Live, problem *run.Problem) *run.Envelope {
 	if !j.request.Outlives() {
 		accept(live, j.record.ID)
+	}
+	// A delegated id may belong to a run that did start, whose record this must not touch.
+	if j.request.Delegation != nil {
+		j.record.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	s.observe(j, func() *run.Envelope { return notRun(problem) })
 	s.note(j)
@@ -131,20 +145,22 @@ func (s *Service) perform(j *job, live run.Live) {
 		if problem != nil {
 			envelope = notRun(problem)
 		} else {
-			envelope = j.offer.Run(j.ctx, &j.request, withPatience(live))
+			envelope = j.run(withPatience(live))
 		}
 		if report := envelope.Report; waited > 0 && report != nil {
-			report.QueuedMS, report.ElapsedMS = plus(report.QueuedMS, waited), plus(report.ElapsedMS, waited)
+			report.AddWait(waited)
 		}
 		return envelope
 	})
 }
 
-func plus(milliseconds *float64, more time.Duration) *float64 {
-	if milliseconds != nil {
-		more += time.Duration(*milliseconds * float64(time.Millisecond))
+func (j *job) run(live run.Live) *run.Envelope {
+	if j.expires.IsZero() {
+		return j.offer.Run(j.ctx, &j.request, live)
 	}
-	return run.Milliseconds(more)
+	ctx, stop := context.WithDeadline(j.ctx, j.expires)
+	defer stop()
+	return j.offer.Run(ctx, &j.request, live)
 }
 
 func (s *Service) observe(j *job, perform func() *run.Envelope) {
@@ -162,11 +178,11 @@ func (s *Service) observe(j *job, perform func() *run.Envelope) {
 // awaitTurn lets a served run wait as long as its deadline. The program then
 // has its whole deadline, so that a busy server cuts nothing off half done.
 func (s *Service) awaitTurn(j *job) (time.Duration, *run.Problem) {
-	var patience run.Duration
-	if j.record.Channel != run.CommandLine.Channel {
-		patience = j.offer.limits.Narrow(j.request.Limits).Deadline
+	until := j.expires
+	if deadline := j.offer.limits.Narrow(j.request.Limits).Deadline; until.IsZero() && deadline > 0 && j.record.Channel != run.CommandLine.Channel {
+		until = j.record.Began.Add(time.Duration(deadline))
 	}
-	waited, err := s.room.await(j.ctx, j.place, time.Duration(patience))
+	waited, err := s.room.await(j.ctx, j.place, until)
 	var problem *run.Problem
 	switch {
 	case err == nil && !waited:
@@ -175,7 +191,7 @@ func (s *Service) awaitTurn(j *job) (time.Duration, *run.Problem) {
 	case j.ctx.Err() != nil:
 		problem = run.Problemf(run.Cancelled, "it was cancelled while it waited for room")
 	case errors.Is(err, context.DeadlineExceeded):
-		problem = run.Problemf(run.Deadline, "it waited %s for room, and never started", patience).
+		problem = run.Problemf(run.Deadline, "its deadline passed while it waited for room, so it never started").
 			Hintf("try again later, or allow more runs at once")
 	default:
 		problem = run.Problemf(run.Unavailable, "cannot keep to limits.concurrency: %v", err).Hintf("make AEL_HOME a folder that can be written")

@@ -34,8 +34,10 @@ type Options struct {
 	Reload func(context.Context) (*project.Project, error)
 	// More gives what can be run besides the project's calls.
 	More func(*project.Project, Inner) []Runnable
-	// Elsewhere gives what runs a call that is declared on a worker.
-	Elsewhere func(p *project.Project, c *project.Call) Runnable
+	// Workers reaches the workers that calls are declared on. It needs a Store.
+	Workers Workers
+	// IsWorker runs every call here, exposed or not, and takes delegated runs.
+	IsWorker bool
 	// Observe is told of each run as it begins, and returns what to tell at its end.
 	Observe func(request *run.Request) func(*run.Envelope)
 	// Notice is told of faults that end no run, such as a broken edit.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,6 +24,8 @@ type Envelope struct {
 	// Enforced names the permissions and limits that held for this run.
 	Enforced []string `json:"enforced,omitempty"`
 	Report   *Report  `json:"report,omitzero"`
+	// Files are what a run wrote on a worker. They go no further than its caller's core.
+	Files []File `json:"files,omitempty"`
 }
 
 // A Stream is what was kept of standard output or error.
@@ -51,6 +54,19 @@ type Report struct {
 
 // Milliseconds is a time as a report gives it.
 func Milliseconds(d time.Duration) *float64 { return new(float64(d.Microseconds()) / 1000) }
+
+// AddWait counts time that a run spent queued before it began.
+func (r *Report) AddWait(waited time.Duration) {
+	r.QueuedMS, r.ElapsedMS = Milliseconds(FromMilliseconds(r.QueuedMS)+waited), Milliseconds(FromMilliseconds(r.ElapsedMS)+waited)
+}
+
+// FromMilliseconds undoes [Milliseconds]. Nil is no time.
+func FromMilliseconds(milliseconds *float64) time.Duration {
+	if milliseconds == nil {
+		return 0
+	}
+	return time.Duration(math.Round(*milliseconds * float64(time.Millisecond)))
+}
 
 // Tokens are the model tokens that a run used. A nil count is hidden.
 type Tokens struct {
@@ -86,5 +102,5 @@ func UnknownTokens() *Tokens {
 
 // Fail ends the envelope in the problem's outcome.
 func (e *Envelope) Fail(problem *Problem) {
-	e.Outcome, e.Error, e.Result = problem.Outcome, problem, nil
+	e.Outcome, e.Error, e.Result, e.Files = problem.Outcome, problem, nil, nil
 }

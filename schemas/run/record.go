@@ -16,6 +16,8 @@ type Record struct {
 	// Worker is where it was sent. On that worker, OnBehalfOf is the tenant that the caller named.
 	Worker     string `json:"worker,omitempty"`
 	OnBehalfOf string `json:"on_behalf_of,omitempty"`
+	// Left says that it was sent to its worker, and that no process here waits for it.
+	Left bool `json:"left,omitzero"`
 	// Outcome is empty until the run ends.
 	Outcome Outcome `json:"outcome,omitempty"`
 	// ElapsedMS is nil until the run ends, and when reports hide time.

@@ -95,10 +95,12 @@ type Request struct {
 	Traceparent string
 	// Window makes a terminal call a live session, driven by [Control] values.
 	Window *Window
+	// Delegation is set on the way to a worker.
+	Delegation *Delegation
 }
 
 // Outlives reports whether the run goes on when its caller leaves.
-func (r *Request) Outlives() bool { return r.Detach || r.IdempotencyKey != "" }
+func (r *Request) Outlives() bool { return r.Detach || r.IdempotencyKey != "" || r.Delegation != nil }
 
 // Start begins a detached run and returns its id. If the run is turned away,
 // as for bad input, it returns the envelope instead.

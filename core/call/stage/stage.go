@@ -100,6 +100,11 @@ func (s *Set) areaIn(under string) (*area, error) {
 	return area, err
 }
 
+// Withholds reports whether a path inside a granted folder is kept from programs all the same.
+func (s *Set) Withholds(path string) bool {
+	return filepath.Base(path) == areaName || inAny(s.Private, path)
+}
+
 // Commit moves what the program wrote into place, once all of it is found fit.
 func (s *Set) Commit() error {
 	for _, step := range []func(*output) error{(*output).inspect, (*output).move} {

@@ -53,7 +53,7 @@ func (d *declaration) read() {
 	d.notePositions(d.node)
 	call.Description, call.Pack = d.get("description").text(), d.get("pack").text()
 	call.Dir = cmp.Or(d.get("dir").file(), d.c.project.Dir)
-	call.Confirm, call.Repeatable, call.On = d.get("confirm").is(true), d.get("repeatable").is(true), d.get("on").text()
+	call.Confirm, call.Repeatable, call.On = d.get("confirm").is(true), d.get("repeatable").is(true), d.c.readWorkerName(d.get("on"))
 	call.Input, call.Result = readType(d.get("input")), readType(d.get("result"))
 	d.readProgram()
 	d.readOutput()

@@ -30,6 +30,7 @@ var sections = []struct {
 }{
 	{"secrets", (*compiler).readSecrets},
 	{"registries", (*compiler).readRegistries},
+	{"workers", (*compiler).readWorkers},
 	{"calls", (*compiler).readCalls},
 	{"grants", (*compiler).readNodeGrants},
 	{"toolchains", (*compiler).readToolchains},

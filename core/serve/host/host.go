@@ -98,15 +98,16 @@ func (c *Config) load(ctx context.Context) (*project.Project, error) {
 	}
 	// If ael.cue goes, a project further up must not take its place.
 	c.Directory = p.Dir
-	if c.TLS.Key != "" {
-		key, err := filepath.Abs(c.TLS.Key)
-		if err != nil {
-			return nil, err
-		}
-		p.Keys = append(p.Keys, key)
-	}
+	p.Keys, p.Authorities = absolute(c.TLS.Key), absolute(c.TLS.ClientCA)
 	c.nodes, err = node.Exposed(p)
 	return p, err
+}
+
+func absolute(path string) []string {
+	if whole, err := filepath.Abs(path); path != "" && err == nil {
+		return []string{whole}
+	}
+	return nil
 }
 
 func (c *Config) takesTokens() bool {

@@ -55,7 +55,7 @@ func (r *Records) catchUp(ctx context.Context) error {
 		return err
 	}
 	// The dead are found first, so that their last lines are in the journal by then.
-	dead, err := r.texts(ctx, "SELECT DISTINCT process FROM runs WHERE outcome = ''")
+	dead, err := r.texts(ctx, "SELECT DISTINCT process FROM runs WHERE outcome = '' AND process IS NOT NULL")
 	if err != nil {
 		return r.explain(err)
 	}

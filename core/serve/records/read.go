@@ -12,12 +12,14 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 )
 
+const recordColumns = columns + ", outcome = '' AND process IS NULL"
+
 func scan(row interface{ Scan(...any) error }, more ...any) (run.Record, error) {
 	var record run.Record
 	var began int64
 	err := row.Scan(append([]any{
 		&record.ID, &record.Channel, &record.Call, &record.Caller, &record.Tenant, &record.Worker, &record.OnBehalfOf,
-		&began, &record.Outcome, &record.ElapsedMS,
+		&began, &record.Outcome, &record.ElapsedMS, &record.Left,
 	}, more...)...)
 	record.Began = time.UnixMicro(began).UTC()
 	return record, err
@@ -29,8 +31,8 @@ func within(view serve.View) (condition string, args []any) {
 	if !view.EveryTenant {
 		condition, args = condition+" AND tenant = ?", append(args, view.Tenant)
 	}
-	if view.Channel != "" {
-		condition, args = condition+" AND channel = ?", append(args, view.Channel)
+	if view.OnlyHere {
+		condition += " AND worker = ''"
 	}
 	if !view.EveryCall {
 		calls, _ := json.Marshal(view.Calls) // Names are plain text.
@@ -46,7 +48,7 @@ func (r *Records) Get(ctx context.Context, view serve.View, id string) (*run.Rec
 	}
 	condition, args := within(view)
 	var envelope []byte
-	record, err := scan(r.reader.QueryRowContext(ctx, "SELECT "+columns+`, envelope FROM runs LEFT JOIN results USING (id, channel)
+	record, err := scan(r.reader.QueryRowContext(ctx, "SELECT "+recordColumns+`, envelope FROM runs LEFT JOIN results USING (id, channel)
 		WHERE `+condition+" AND id = ? ORDER BY worker = '' LIMIT 1", append(args, id)...), &envelope)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
@@ -71,7 +73,7 @@ func (r *Records) Recent(ctx context.Context, view serve.View, count int) ([]run
 	}
 	condition, args := within(view)
 	records, err := collect(ctx, r.reader, func(rows *sql.Rows) (run.Record, error) { return scan(rows) },
-		"SELECT "+columns+" FROM runs WHERE "+condition+" ORDER BY id DESC LIMIT ?", append(args, count)...)
+		"SELECT "+recordColumns+" FROM runs WHERE "+condition+" ORDER BY id DESC LIMIT ?", append(args, count)...)
 	return records, r.explain(err)
 }
 
@@ -92,7 +94,7 @@ type querier interface {
 func rival(db querier, claim serve.Claim) (*serve.Claim, error) {
 	var earlier serve.Claim
 	var err error
-	earlier.Record, err = scan(db.QueryRow("SELECT "+columns+", key, request FROM runs WHERE key = ? OR (id = ? AND channel = ?)",
+	earlier.Record, err = scan(db.QueryRow("SELECT "+recordColumns+", key, request FROM runs WHERE key = ? OR (id = ? AND channel = ?)",
 		blob(claim.Key), claim.Record.ID, claim.Record.Channel), &earlier.Key, &earlier.Request)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil

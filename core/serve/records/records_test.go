@@ -126,7 +126,7 @@ func TestPruningDropsTheOldestButNoClaimOfToday(t *testing.T) {
 	r := newRecords(t)
 	r.keep = retention{runs: 3, runsFor: 48 * time.Hour, resultBytes: 1500, resultsFor: time.Hour}
 	for _, id := range []string{"1", "2"} {
-		_, err := r.Claim(t.Context(), serve.Claim{Record: ended(id, 0)})
+		_, err := r.Claim(t.Context(), serve.Claim{Record: ended(id, 0), Durable: true})
 		check(t, err)
 		check(t, r.Finish(t.Context(), ended(id, 0)))
 	}

@@ -27,7 +27,7 @@ func (r *Records) Prune() error {
 		}
 	}
 	return r.write(false, func(tx *sql.Tx) error {
-		_, err := tx.Exec(`DELETE FROM runs WHERE outcome != '' AND (claimed IS NULL OR began < ?)
+		_, err := tx.Exec(`DELETE FROM runs WHERE (outcome != '' OR process IS NULL) AND (claimed IS NOT TRUE OR began < ?)
 			AND (began < ? OR id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?))`,
 			ago(keyLife), ago(r.keep.runsFor), r.keep.runs)
 		if err != nil {

@@ -44,20 +44,21 @@ func put(tx *sql.Tx, records []run.Record, process any) error {
 }
 
 // Claim implements [serve.Store].
-func (r *Records) Claim(_ context.Context, claim serve.Claim) (earlier *serve.Claim, err error) {
+func (r *Records) Claim(ctx context.Context, claim serve.Claim) (earlier *serve.Claim, err error) {
 	here, err := r.presence()
+	if err == nil && claim.Again {
+		err = r.catchUp(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	err = r.write(true, func(tx *sql.Tx) (err error) {
-		if claim.Key != nil {
-			if _, err := tx.Exec("UPDATE runs SET key = NULL WHERE key = ? AND began < ? AND outcome != ''", claim.Key, ago(keyLife)); err != nil {
-				return err
-			}
+	err = r.write(claim.Durable, func(tx *sql.Tx) (err error) {
+		if err := makeWay(tx, claim); err != nil {
+			return err
 		}
 		added, err := tx.Exec("INSERT INTO runs ("+columns+`, process, claimed, key, request)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?) ON CONFLICT DO NOTHING`,
-			values(&claim.Record, here.name, blob(claim.Key), blob(claim.Request))...)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+			values(&claim.Record, here.name, claim.Durable, blob(claim.Key), blob(claim.Request))...)
 		if err != nil {
 			return err
 		}
@@ -71,6 +72,17 @@ func (r *Records) Claim(_ context.Context, claim serve.Claim) (earlier *serve.Cl
 		return nil, err
 	}
 	return earlier, nil
+}
+
+// makeWay clears an earlier claim that no longer stands against this one.
+func makeWay(tx *sql.Tx, claim serve.Claim) (err error) {
+	switch {
+	case claim.Key != nil:
+		_, err = tx.Exec("UPDATE runs SET key = NULL WHERE key = ? AND began < ? AND outcome != ''", claim.Key, ago(keyLife))
+	case claim.Again:
+		_, err = tx.Exec("DELETE FROM runs WHERE id = ? AND channel = ? AND request = ? AND outcome = 'unknown'", claim.Record.ID, claim.Record.Channel, claim.Request)
+	}
+	return err
 }
 
 // blob keeps a nil slice from being stored as an empty value.
@@ -94,6 +106,14 @@ func (r *Records) Finish(_ context.Context, record run.Record) error {
 			return err
 		}
 		_, err := tx.Exec("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", record.ID, record.Channel, ago(0), envelope)
+		return err
+	})
+}
+
+// Leave implements [serve.Store].
+func (r *Records) Leave(_ context.Context, record run.Record) error {
+	return r.write(false, func(tx *sql.Tx) error {
+		_, err := tx.Exec("UPDATE runs SET process = NULL WHERE id = ? AND channel = ?", record.ID, record.Channel)
 		return err
 	})
 }

@@ -18,6 +18,7 @@ func requestToProto(r *run.Request) *pb.Request {
 	return &pb.Request{
 		Call: valid(r.Call), Input: r.Input, Limits: limitsToProto(r.Limits), Detach: r.Detach,
 		IdempotencyKey: valid(r.IdempotencyKey), Traceparent: valid(r.Traceparent), Window: windowToProto(r.Window),
+		Delegation: delegationToProto(r.Delegation),
 	}
 }
 
@@ -25,7 +26,7 @@ func requestFromProto(r *pb.Request, caller run.Credential, traceparent string) 
 	request := &run.Request{
 		Caller: caller, Call: r.GetCall(), Input: r.GetInput(), Detach: r.GetDetach(),
 		IdempotencyKey: r.GetIdempotencyKey(), Traceparent: cmp.Or(r.GetTraceparent(), traceparent),
-		Window: windowFromProto(r.GetWindow()),
+		Window: windowFromProto(r.GetWindow()), Delegation: delegationFromProto(r.GetDelegation()),
 	}
 	if r.GetInputText() != "" {
 		if len(request.Input) > 0 {
@@ -86,7 +87,7 @@ func EnvelopeToProto(e *run.Envelope) *pb.Envelope {
 	sent := &pb.Envelope{
 		Id: e.ID, Call: valid(e.Call), Outcome: string(e.Outcome), Started: e.Started, Result: e.Result,
 		Error: ProblemToProto(e.Error), Stdout: outputToProto(e.Stdout), Stderr: outputToProto(e.Stderr),
-		Enforced: e.Enforced, Report: reportToProto(e.Report),
+		Enforced: e.Enforced, Report: reportToProto(e.Report), Files: filesToProto(e.Files),
 	}
 	if e.ExitCode != nil {
 		sent.ExitCode = new(int64(*e.ExitCode))
@@ -102,7 +103,7 @@ func envelopeFromProto(e *pb.Envelope) *run.Envelope {
 	envelope := &run.Envelope{
 		ID: e.GetId(), Call: e.GetCall(), Outcome: outcome, Started: e.GetStarted(), Result: e.GetResult(),
 		Error: problemFromProto(e.GetError(), outcome), Stdout: outputFromProto(e.GetStdout()), Stderr: outputFromProto(e.GetStderr()),
-		Enforced: e.GetEnforced(), Report: reportFromProto(e.GetReport()),
+		Enforced: e.GetEnforced(), Report: reportFromProto(e.GetReport()), Files: filesFromProto(e.GetFiles()),
 	}
 	if e.ExitCode != nil {
 		envelope.ExitCode = new(int(e.GetExitCode()))
@@ -190,7 +191,7 @@ func countFromProto(c *pb.TokenCount) *run.TokenCount {
 func recordToProto(r *run.Record) *pb.Record {
 	return &pb.Record{
 		Id: r.ID, Call: r.Call, Caller: valid(r.Caller), Tenant: valid(r.Tenant), Channel: r.Channel, Began: timestamppb.New(r.Began),
-		Outcome: string(r.Outcome), ElapsedMs: r.ElapsedMS, Envelope: EnvelopeToProto(r.Envelope), Worker: r.Worker, OnBehalfOf: valid(r.OnBehalfOf),
+		Outcome: string(r.Outcome), ElapsedMs: r.ElapsedMS, Envelope: EnvelopeToProto(r.Envelope), Worker: r.Worker, OnBehalfOf: valid(r.OnBehalfOf), Left: r.Left,
 	}
 }
 
@@ -198,7 +199,7 @@ func recordFromProto(r *pb.Record) run.Record {
 	return run.Record{
 		ID: r.GetId(), Call: r.GetCall(), Caller: r.GetCaller(), Tenant: r.GetTenant(), Channel: r.GetChannel(), Began: r.GetBegan().AsTime(),
 		Outcome: run.Outcome(r.GetOutcome()), ElapsedMS: r.ElapsedMs, Envelope: envelopeFromProto(r.GetEnvelope()),
-		Worker: r.GetWorker(), OnBehalfOf: r.GetOnBehalfOf(),
+		Worker: r.GetWorker(), OnBehalfOf: r.GetOnBehalfOf(), Left: r.GetLeft(),
 	}
 }
 

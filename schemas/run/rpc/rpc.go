@@ -160,5 +160,8 @@ func FromStatus(ctx context.Context, err error) error {
 			return problemFromProto(sent, "")
 		}
 	}
+	if received.Code() == codes.Unauthenticated {
+		return run.Refuse(run.ErrUnauthenticated, run.Problemf("", "%s", received.Message()))
+	}
 	return err
 }

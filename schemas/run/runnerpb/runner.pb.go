@@ -9,6 +9,7 @@ package runnerpb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -242,7 +243,9 @@ type Request struct {
 	// The W3C trace context. Metadata of that name does the same.
 	Traceparent string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	// Makes a terminal call a live session. It needs Interact.
-	Window        *Window `protobuf:"bytes,9,opt,name=window,proto3" json:"window,omitempty"`
+	Window *Window `protobuf:"bytes,9,opt,name=window,proto3" json:"window,omitempty"`
+	// Set by an ael that sends the run to a worker. It detaches the run.
+	Delegation    *Delegation `protobuf:"bytes,10,opt,name=delegation,proto3" json:"delegation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +343,315 @@ func (x *Request) GetWindow() *Window {
 	return nil
 }
 
+func (x *Request) GetDelegation() *Delegation {
+	if x != nil {
+		return x.Delegation
+	}
+	return nil
+}
+
+type Delegation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The run's id on both sides, a UUID. A worker runs an id once.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Whom the caller acts for, within its own tenant on the worker.
+	Tenant string `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The time left, so that clocks need not agree.
+	Remaining *durationpb.Duration `protobuf:"bytes,3,opt,name=remaining,proto3" json:"remaining,omitempty"`
+	// The run gets these, and is denied if the worker's declaration allows less.
+	Permissions *Permissions `protobuf:"bytes,4,opt,name=permissions,proto3" json:"permissions,omitempty"`
+	// A person has approved the run.
+	Approved bool `protobuf:"varint,5,opt,name=approved,proto3" json:"approved,omitempty"`
+	// A repeatable run may start once more, if its outcome was lost.
+	Again bool `protobuf:"varint,6,opt,name=again,proto3" json:"again,omitempty"`
+	// The input fields that name files, and what they name.
+	Reads         []string `protobuf:"bytes,7,rep,name=reads,proto3" json:"reads,omitempty"`
+	Writes        []string `protobuf:"bytes,8,rep,name=writes,proto3" json:"writes,omitempty"`
+	Files         []*File  `protobuf:"bytes,9,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Delegation) Reset() {
+	*x = Delegation{}
+	mi := &file_schemas_runner_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Delegation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Delegation) ProtoMessage() {}
+
+func (x *Delegation) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_runner_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Delegation.ProtoReflect.Descriptor instead.
+func (*Delegation) Descriptor() ([]byte, []int) {
+	return file_schemas_runner_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Delegation) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Delegation) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *Delegation) GetRemaining() *durationpb.Duration {
+	if x != nil {
+		return x.Remaining
+	}
+	return nil
+}
+
+func (x *Delegation) GetPermissions() *Permissions {
+	if x != nil {
+		return x.Permissions
+	}
+	return nil
+}
+
+func (x *Delegation) GetApproved() bool {
+	if x != nil {
+		return x.Approved
+	}
+	return false
+}
+
+func (x *Delegation) GetAgain() bool {
+	if x != nil {
+		return x.Again
+	}
+	return false
+}
+
+func (x *Delegation) GetReads() []string {
+	if x != nil {
+		return x.Reads
+	}
+	return nil
+}
+
+func (x *Delegation) GetWrites() []string {
+	if x != nil {
+		return x.Writes
+	}
+	return nil
+}
+
+func (x *Delegation) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// Paths start at the project's folder or at "~", where they lie there.
+type Permissions struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Unconfined    bool                   `protobuf:"varint,1,opt,name=unconfined,proto3" json:"unconfined,omitempty"`
+	Read          []string               `protobuf:"bytes,2,rep,name=read,proto3" json:"read,omitempty"`
+	Write         []string               `protobuf:"bytes,3,rep,name=write,proto3" json:"write,omitempty"`
+	Network       []string               `protobuf:"bytes,4,rep,name=network,proto3" json:"network,omitempty"`
+	AnyNetwork    bool                   `protobuf:"varint,5,opt,name=any_network,json=anyNetwork,proto3" json:"any_network,omitempty"`
+	Sockets       []string               `protobuf:"bytes,6,rep,name=sockets,proto3" json:"sockets,omitempty"`
+	Devices       []string               `protobuf:"bytes,7,rep,name=devices,proto3" json:"devices,omitempty"`
+	NoSpawn       bool                   `protobuf:"varint,8,opt,name=no_spawn,json=noSpawn,proto3" json:"no_spawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Permissions) Reset() {
+	*x = Permissions{}
+	mi := &file_schemas_runner_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Permissions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Permissions) ProtoMessage() {}
+
+func (x *Permissions) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_runner_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Permissions.ProtoReflect.Descriptor instead.
+func (*Permissions) Descriptor() ([]byte, []int) {
+	return file_schemas_runner_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Permissions) GetUnconfined() bool {
+	if x != nil {
+		return x.Unconfined
+	}
+	return false
+}
+
+func (x *Permissions) GetRead() []string {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
+func (x *Permissions) GetWrite() []string {
+	if x != nil {
+		return x.Write
+	}
+	return nil
+}
+
+func (x *Permissions) GetNetwork() []string {
+	if x != nil {
+		return x.Network
+	}
+	return nil
+}
+
+func (x *Permissions) GetAnyNetwork() bool {
+	if x != nil {
+		return x.AnyNetwork
+	}
+	return false
+}
+
+func (x *Permissions) GetSockets() []string {
+	if x != nil {
+		return x.Sockets
+	}
+	return nil
+}
+
+func (x *Permissions) GetDevices() []string {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *Permissions) GetNoSpawn() bool {
+	if x != nil {
+		return x.NoSpawn
+	}
+	return false
+}
+
+type File struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The input field that gave the name.
+	Field string `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	Name  string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The path from the name into a folder, or "." for the name itself.
+	Below         string `protobuf:"bytes,3,opt,name=below,proto3" json:"below,omitempty"`
+	Folder        bool   `protobuf:"varint,4,opt,name=folder,proto3" json:"folder,omitempty"`
+	Executable    bool   `protobuf:"varint,5,opt,name=executable,proto3" json:"executable,omitempty"`
+	Data          []byte `protobuf:"bytes,6,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *File) Reset() {
+	*x = File{}
+	mi := &file_schemas_runner_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *File) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*File) ProtoMessage() {}
+
+func (x *File) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_runner_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use File.ProtoReflect.Descriptor instead.
+func (*File) Descriptor() ([]byte, []int) {
+	return file_schemas_runner_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *File) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *File) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *File) GetBelow() string {
+	if x != nil {
+		return x.Below
+	}
+	return ""
+}
+
+func (x *File) GetFolder() bool {
+	if x != nil {
+		return x.Folder
+	}
+	return false
+}
+
+func (x *File) GetExecutable() bool {
+	if x != nil {
+		return x.Executable
+	}
+	return false
+}
+
+func (x *File) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type RunID struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -351,7 +663,7 @@ type RunID struct {
 
 func (x *RunID) Reset() {
 	*x = RunID{}
-	mi := &file_schemas_runner_proto_msgTypes[5]
+	mi := &file_schemas_runner_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -363,7 +675,7 @@ func (x *RunID) String() string {
 func (*RunID) ProtoMessage() {}
 
 func (x *RunID) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[5]
+	mi := &file_schemas_runner_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -376,7 +688,7 @@ func (x *RunID) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunID.ProtoReflect.Descriptor instead.
 func (*RunID) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{5}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RunID) GetId() string {
@@ -403,7 +715,7 @@ type Window struct {
 
 func (x *Window) Reset() {
 	*x = Window{}
-	mi := &file_schemas_runner_proto_msgTypes[6]
+	mi := &file_schemas_runner_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +727,7 @@ func (x *Window) String() string {
 func (*Window) ProtoMessage() {}
 
 func (x *Window) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[6]
+	mi := &file_schemas_runner_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +740,7 @@ func (x *Window) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Window.ProtoReflect.Descriptor instead.
 func (*Window) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{6}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Window) GetRows() int32 {
@@ -468,7 +780,7 @@ type Control struct {
 
 func (x *Control) Reset() {
 	*x = Control{}
-	mi := &file_schemas_runner_proto_msgTypes[7]
+	mi := &file_schemas_runner_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -480,7 +792,7 @@ func (x *Control) String() string {
 func (*Control) ProtoMessage() {}
 
 func (x *Control) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[7]
+	mi := &file_schemas_runner_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -493,7 +805,7 @@ func (x *Control) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Control.ProtoReflect.Descriptor instead.
 func (*Control) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{7}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Control) GetKind() isControl_Kind {
@@ -650,7 +962,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_schemas_runner_proto_msgTypes[8]
+	mi := &file_schemas_runner_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +974,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[8]
+	mi := &file_schemas_runner_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +987,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{8}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Event) GetKind() isEvent_Kind {
@@ -824,15 +1136,17 @@ type Envelope struct {
 	Stdout *Output  `protobuf:"bytes,9,opt,name=stdout,proto3" json:"stdout,omitempty"`
 	Stderr *Output  `protobuf:"bytes,10,opt,name=stderr,proto3" json:"stderr,omitempty"`
 	// The permissions and limits that held for this run.
-	Enforced      []string `protobuf:"bytes,11,rep,name=enforced,proto3" json:"enforced,omitempty"`
-	Report        *Report  `protobuf:"bytes,12,opt,name=report,proto3" json:"report,omitempty"`
+	Enforced []string `protobuf:"bytes,11,rep,name=enforced,proto3" json:"enforced,omitempty"`
+	Report   *Report  `protobuf:"bytes,12,opt,name=report,proto3" json:"report,omitempty"`
+	// What a delegated run wrote.
+	Files         []*File `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Envelope) Reset() {
 	*x = Envelope{}
-	mi := &file_schemas_runner_proto_msgTypes[9]
+	mi := &file_schemas_runner_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -844,7 +1158,7 @@ func (x *Envelope) String() string {
 func (*Envelope) ProtoMessage() {}
 
 func (x *Envelope) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[9]
+	mi := &file_schemas_runner_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -857,7 +1171,7 @@ func (x *Envelope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Envelope.ProtoReflect.Descriptor instead.
 func (*Envelope) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{9}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Envelope) GetId() string {
@@ -944,6 +1258,13 @@ func (x *Envelope) GetReport() *Report {
 	return nil
 }
 
+func (x *Envelope) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type Problem struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Message string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
@@ -966,7 +1287,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_schemas_runner_proto_msgTypes[10]
+	mi := &file_schemas_runner_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1299,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[10]
+	mi := &file_schemas_runner_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1312,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{10}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Problem) GetMessage() string {
@@ -1079,7 +1400,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_schemas_runner_proto_msgTypes[11]
+	mi := &file_schemas_runner_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1091,7 +1412,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[11]
+	mi := &file_schemas_runner_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1104,7 +1425,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{11}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Output) GetText() string {
@@ -1153,7 +1474,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_schemas_runner_proto_msgTypes[12]
+	mi := &file_schemas_runner_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1165,7 +1486,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[12]
+	mi := &file_schemas_runner_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1178,7 +1499,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{12}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Report) GetElapsedMs() float64 {
@@ -1241,7 +1562,7 @@ type Tokens struct {
 
 func (x *Tokens) Reset() {
 	*x = Tokens{}
-	mi := &file_schemas_runner_proto_msgTypes[13]
+	mi := &file_schemas_runner_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1574,7 @@ func (x *Tokens) String() string {
 func (*Tokens) ProtoMessage() {}
 
 func (x *Tokens) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[13]
+	mi := &file_schemas_runner_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1587,7 @@ func (x *Tokens) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tokens.ProtoReflect.Descriptor instead.
 func (*Tokens) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{13}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Tokens) GetInput() *TokenCount {
@@ -1301,7 +1622,7 @@ type TokenCount struct {
 
 func (x *TokenCount) Reset() {
 	*x = TokenCount{}
-	mi := &file_schemas_runner_proto_msgTypes[14]
+	mi := &file_schemas_runner_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1634,7 @@ func (x *TokenCount) String() string {
 func (*TokenCount) ProtoMessage() {}
 
 func (x *TokenCount) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[14]
+	mi := &file_schemas_runner_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1647,7 @@ func (x *TokenCount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TokenCount.ProtoReflect.Descriptor instead.
 func (*TokenCount) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{14}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TokenCount) GetStatus() string {
@@ -1353,7 +1674,7 @@ type RecentRequest struct {
 
 func (x *RecentRequest) Reset() {
 	*x = RecentRequest{}
-	mi := &file_schemas_runner_proto_msgTypes[15]
+	mi := &file_schemas_runner_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1365,7 +1686,7 @@ func (x *RecentRequest) String() string {
 func (*RecentRequest) ProtoMessage() {}
 
 func (x *RecentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[15]
+	mi := &file_schemas_runner_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1378,7 +1699,7 @@ func (x *RecentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecentRequest.ProtoReflect.Descriptor instead.
 func (*RecentRequest) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{15}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RecentRequest) GetCount() int32 {
@@ -1397,7 +1718,7 @@ type Records struct {
 
 func (x *Records) Reset() {
 	*x = Records{}
-	mi := &file_schemas_runner_proto_msgTypes[16]
+	mi := &file_schemas_runner_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1409,7 +1730,7 @@ func (x *Records) String() string {
 func (*Records) ProtoMessage() {}
 
 func (x *Records) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[16]
+	mi := &file_schemas_runner_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1422,7 +1743,7 @@ func (x *Records) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Records.ProtoReflect.Descriptor instead.
 func (*Records) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{16}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Records) GetRuns() []*Record {
@@ -1446,15 +1767,17 @@ type Record struct {
 	// There once the run has ended, if its result is stored.
 	Envelope *Envelope `protobuf:"bytes,9,opt,name=envelope,proto3" json:"envelope,omitempty"`
 	// Where it was sent. On that worker, on_behalf_of is the tenant that the caller named.
-	Worker        string `protobuf:"bytes,10,opt,name=worker,proto3" json:"worker,omitempty"`
-	OnBehalfOf    string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
+	Worker     string `protobuf:"bytes,10,opt,name=worker,proto3" json:"worker,omitempty"`
+	OnBehalfOf string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
+	// It was sent to its worker, and no process here waits for it.
+	Left          bool `protobuf:"varint,12,opt,name=left,proto3" json:"left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_schemas_runner_proto_msgTypes[17]
+	mi := &file_schemas_runner_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1789,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_runner_proto_msgTypes[17]
+	mi := &file_schemas_runner_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1802,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_schemas_runner_proto_rawDescGZIP(), []int{17}
+	return file_schemas_runner_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Record) GetId() string {
@@ -1559,11 +1882,18 @@ func (x *Record) GetOnBehalfOf() string {
 	return ""
 }
 
+func (x *Record) GetLeft() bool {
+	if x != nil {
+		return x.Left
+	}
+	return false
+}
+
 var File_schemas_runner_proto protoreflect.FileDescriptor
 
 const file_schemas_runner_proto_rawDesc = "" +
 	"\n" +
-	"\x14schemas/runner.proto\x12\x06ael.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\t\n" +
+	"\x14schemas/runner.proto\x12\x06ael.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\t\n" +
 	"\aNothing\"S\n" +
 	"\bIdentity\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
@@ -1574,7 +1904,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\bCallable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x18\n" +
-	"\adetails\x18\x03 \x01(\tR\adetails\"\xe1\x02\n" +
+	"\adetails\x18\x03 \x01(\tR\adetails\"\x95\x03\n" +
 	"\aRequest\x12\x12\n" +
 	"\x04call\x18\x01 \x01(\tR\x04call\x12\x14\n" +
 	"\x05input\x18\x02 \x01(\fR\x05input\x12\x1d\n" +
@@ -1585,10 +1915,46 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06detach\x18\x06 \x01(\bR\x06detach\x12'\n" +
 	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\x12 \n" +
 	"\vtraceparent\x18\b \x01(\tR\vtraceparent\x12&\n" +
-	"\x06window\x18\t \x01(\v2\x0e.ael.v1.WindowR\x06window\x1a9\n" +
+	"\x06window\x18\t \x01(\v2\x0e.ael.v1.WindowR\x06window\x122\n" +
+	"\n" +
+	"delegation\x18\n" +
+	" \x01(\v2\x12.ael.v1.DelegationR\n" +
+	"delegation\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"+\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa8\x02\n" +
+	"\n" +
+	"Delegation\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x127\n" +
+	"\tremaining\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\tremaining\x125\n" +
+	"\vpermissions\x18\x04 \x01(\v2\x13.ael.v1.PermissionsR\vpermissions\x12\x1a\n" +
+	"\bapproved\x18\x05 \x01(\bR\bapproved\x12\x14\n" +
+	"\x05again\x18\x06 \x01(\bR\x05again\x12\x14\n" +
+	"\x05reads\x18\a \x03(\tR\x05reads\x12\x16\n" +
+	"\x06writes\x18\b \x03(\tR\x06writes\x12\"\n" +
+	"\x05files\x18\t \x03(\v2\f.ael.v1.FileR\x05files\"\xe1\x01\n" +
+	"\vPermissions\x12\x1e\n" +
+	"\n" +
+	"unconfined\x18\x01 \x01(\bR\n" +
+	"unconfined\x12\x12\n" +
+	"\x04read\x18\x02 \x03(\tR\x04read\x12\x14\n" +
+	"\x05write\x18\x03 \x03(\tR\x05write\x12\x18\n" +
+	"\anetwork\x18\x04 \x03(\tR\anetwork\x12\x1f\n" +
+	"\vany_network\x18\x05 \x01(\bR\n" +
+	"anyNetwork\x12\x18\n" +
+	"\asockets\x18\x06 \x03(\tR\asockets\x12\x18\n" +
+	"\adevices\x18\a \x03(\tR\adevices\x12\x19\n" +
+	"\bno_spawn\x18\b \x01(\bR\anoSpawn\"\x92\x01\n" +
+	"\x04File\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
+	"\x05below\x18\x03 \x01(\tR\x05below\x12\x16\n" +
+	"\x06folder\x18\x04 \x01(\bR\x06folder\x12\x1e\n" +
+	"\n" +
+	"executable\x18\x05 \x01(\bR\n" +
+	"executable\x12\x12\n" +
+	"\x04data\x18\x06 \x01(\fR\x04data\"+\n" +
 	"\x05RunID\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\bR\x04text\"6\n" +
@@ -1616,7 +1982,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\bquestion\x18\x06 \x01(\tH\x00R\bquestion\x12,\n" +
 	"\aoutcome\x18\a \x01(\v2\x10.ael.v1.EnvelopeH\x00R\aoutcome\x12\x16\n" +
 	"\x06number\x18\b \x01(\x03R\x06numberB\x06\n" +
-	"\x04kind\"\x86\x03\n" +
+	"\x04kind\"\xaa\x03\n" +
 	"\bEnvelope\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04call\x18\x02 \x01(\tR\x04call\x12\x18\n" +
@@ -1631,7 +1997,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06stderr\x18\n" +
 	" \x01(\v2\x0e.ael.v1.OutputR\x06stderr\x12\x1a\n" +
 	"\benforced\x18\v \x03(\tR\benforced\x12&\n" +
-	"\x06report\x18\f \x01(\v2\x0e.ael.v1.ReportR\x06reportB\f\n" +
+	"\x06report\x18\f \x01(\v2\x0e.ael.v1.ReportR\x06report\x12\"\n" +
+	"\x05files\x18\r \x03(\v2\f.ael.v1.FileR\x05filesB\f\n" +
 	"\n" +
 	"_exit_code\"\xef\x01\n" +
 	"\aProblem\x12\x18\n" +
@@ -1683,7 +2050,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\rRecentRequest\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x05R\x05count\"-\n" +
 	"\aRecords\x12\"\n" +
-	"\x04runs\x18\x01 \x03(\v2\x0e.ael.v1.RecordR\x04runs\"\xdd\x02\n" +
+	"\x04runs\x18\x01 \x03(\v2\x0e.ael.v1.RecordR\x04runs\"\xf1\x02\n" +
 	"\x06Record\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04call\x18\x02 \x01(\tR\x04call\x12\x16\n" +
@@ -1698,7 +2065,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06worker\x18\n" +
 	" \x01(\tR\x06worker\x12 \n" +
 	"\fon_behalf_of\x18\v \x01(\tR\n" +
-	"onBehalfOfB\r\n" +
+	"onBehalfOf\x12\x12\n" +
+	"\x04left\x18\f \x01(\bR\x04leftB\r\n" +
 	"\v_elapsed_ms2\xc2\x03\n" +
 	"\x06Runner\x12-\n" +
 	"\bIdentify\x12\x0f.ael.v1.Nothing\x1a\x10.ael.v1.Identity\x12*\n" +
@@ -1724,74 +2092,83 @@ func file_schemas_runner_proto_rawDescGZIP() []byte {
 	return file_schemas_runner_proto_rawDescData
 }
 
-var file_schemas_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_schemas_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_schemas_runner_proto_goTypes = []any{
 	(*Nothing)(nil),               // 0: ael.v1.Nothing
 	(*Identity)(nil),              // 1: ael.v1.Identity
 	(*Callables)(nil),             // 2: ael.v1.Callables
 	(*Callable)(nil),              // 3: ael.v1.Callable
 	(*Request)(nil),               // 4: ael.v1.Request
-	(*RunID)(nil),                 // 5: ael.v1.RunID
-	(*Window)(nil),                // 6: ael.v1.Window
-	(*Control)(nil),               // 7: ael.v1.Control
-	(*Event)(nil),                 // 8: ael.v1.Event
-	(*Envelope)(nil),              // 9: ael.v1.Envelope
-	(*Problem)(nil),               // 10: ael.v1.Problem
-	(*Output)(nil),                // 11: ael.v1.Output
-	(*Report)(nil),                // 12: ael.v1.Report
-	(*Tokens)(nil),                // 13: ael.v1.Tokens
-	(*TokenCount)(nil),            // 14: ael.v1.TokenCount
-	(*RecentRequest)(nil),         // 15: ael.v1.RecentRequest
-	(*Records)(nil),               // 16: ael.v1.Records
-	(*Record)(nil),                // 17: ael.v1.Record
-	nil,                           // 18: ael.v1.Request.LimitsEntry
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*Delegation)(nil),            // 5: ael.v1.Delegation
+	(*Permissions)(nil),           // 6: ael.v1.Permissions
+	(*File)(nil),                  // 7: ael.v1.File
+	(*RunID)(nil),                 // 8: ael.v1.RunID
+	(*Window)(nil),                // 9: ael.v1.Window
+	(*Control)(nil),               // 10: ael.v1.Control
+	(*Event)(nil),                 // 11: ael.v1.Event
+	(*Envelope)(nil),              // 12: ael.v1.Envelope
+	(*Problem)(nil),               // 13: ael.v1.Problem
+	(*Output)(nil),                // 14: ael.v1.Output
+	(*Report)(nil),                // 15: ael.v1.Report
+	(*Tokens)(nil),                // 16: ael.v1.Tokens
+	(*TokenCount)(nil),            // 17: ael.v1.TokenCount
+	(*RecentRequest)(nil),         // 18: ael.v1.RecentRequest
+	(*Records)(nil),               // 19: ael.v1.Records
+	(*Record)(nil),                // 20: ael.v1.Record
+	nil,                           // 21: ael.v1.Request.LimitsEntry
+	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
 }
 var file_schemas_runner_proto_depIdxs = []int32{
 	3,  // 0: ael.v1.Callables.calls:type_name -> ael.v1.Callable
-	18, // 1: ael.v1.Request.limits:type_name -> ael.v1.Request.LimitsEntry
-	6,  // 2: ael.v1.Request.window:type_name -> ael.v1.Window
-	4,  // 3: ael.v1.Control.run:type_name -> ael.v1.Request
-	5,  // 4: ael.v1.Control.attach:type_name -> ael.v1.RunID
-	6,  // 5: ael.v1.Control.resize:type_name -> ael.v1.Window
-	0,  // 6: ael.v1.Control.end_input:type_name -> ael.v1.Nothing
-	9,  // 7: ael.v1.Event.outcome:type_name -> ael.v1.Envelope
-	10, // 8: ael.v1.Envelope.error:type_name -> ael.v1.Problem
-	11, // 9: ael.v1.Envelope.stdout:type_name -> ael.v1.Output
-	11, // 10: ael.v1.Envelope.stderr:type_name -> ael.v1.Output
-	12, // 11: ael.v1.Envelope.report:type_name -> ael.v1.Report
-	13, // 12: ael.v1.Report.tokens:type_name -> ael.v1.Tokens
-	14, // 13: ael.v1.Tokens.input:type_name -> ael.v1.TokenCount
-	14, // 14: ael.v1.Tokens.output:type_name -> ael.v1.TokenCount
-	14, // 15: ael.v1.Tokens.total:type_name -> ael.v1.TokenCount
-	17, // 16: ael.v1.Records.runs:type_name -> ael.v1.Record
-	19, // 17: ael.v1.Record.began:type_name -> google.protobuf.Timestamp
-	9,  // 18: ael.v1.Record.envelope:type_name -> ael.v1.Envelope
-	0,  // 19: ael.v1.Runner.Identify:input_type -> ael.v1.Nothing
-	0,  // 20: ael.v1.Runner.List:input_type -> ael.v1.Nothing
-	0,  // 21: ael.v1.Runner.Watch:input_type -> ael.v1.Nothing
-	4,  // 22: ael.v1.Runner.Run:input_type -> ael.v1.Request
-	4,  // 23: ael.v1.Runner.Stream:input_type -> ael.v1.Request
-	7,  // 24: ael.v1.Runner.Interact:input_type -> ael.v1.Control
-	5,  // 25: ael.v1.Runner.Attach:input_type -> ael.v1.RunID
-	5,  // 26: ael.v1.Runner.Cancel:input_type -> ael.v1.RunID
-	5,  // 27: ael.v1.Runner.Get:input_type -> ael.v1.RunID
-	15, // 28: ael.v1.Runner.Recent:input_type -> ael.v1.RecentRequest
-	1,  // 29: ael.v1.Runner.Identify:output_type -> ael.v1.Identity
-	2,  // 30: ael.v1.Runner.List:output_type -> ael.v1.Callables
-	0,  // 31: ael.v1.Runner.Watch:output_type -> ael.v1.Nothing
-	9,  // 32: ael.v1.Runner.Run:output_type -> ael.v1.Envelope
-	8,  // 33: ael.v1.Runner.Stream:output_type -> ael.v1.Event
-	8,  // 34: ael.v1.Runner.Interact:output_type -> ael.v1.Event
-	8,  // 35: ael.v1.Runner.Attach:output_type -> ael.v1.Event
-	0,  // 36: ael.v1.Runner.Cancel:output_type -> ael.v1.Nothing
-	17, // 37: ael.v1.Runner.Get:output_type -> ael.v1.Record
-	16, // 38: ael.v1.Runner.Recent:output_type -> ael.v1.Records
-	29, // [29:39] is the sub-list for method output_type
-	19, // [19:29] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	21, // 1: ael.v1.Request.limits:type_name -> ael.v1.Request.LimitsEntry
+	9,  // 2: ael.v1.Request.window:type_name -> ael.v1.Window
+	5,  // 3: ael.v1.Request.delegation:type_name -> ael.v1.Delegation
+	22, // 4: ael.v1.Delegation.remaining:type_name -> google.protobuf.Duration
+	6,  // 5: ael.v1.Delegation.permissions:type_name -> ael.v1.Permissions
+	7,  // 6: ael.v1.Delegation.files:type_name -> ael.v1.File
+	4,  // 7: ael.v1.Control.run:type_name -> ael.v1.Request
+	8,  // 8: ael.v1.Control.attach:type_name -> ael.v1.RunID
+	9,  // 9: ael.v1.Control.resize:type_name -> ael.v1.Window
+	0,  // 10: ael.v1.Control.end_input:type_name -> ael.v1.Nothing
+	12, // 11: ael.v1.Event.outcome:type_name -> ael.v1.Envelope
+	13, // 12: ael.v1.Envelope.error:type_name -> ael.v1.Problem
+	14, // 13: ael.v1.Envelope.stdout:type_name -> ael.v1.Output
+	14, // 14: ael.v1.Envelope.stderr:type_name -> ael.v1.Output
+	15, // 15: ael.v1.Envelope.report:type_name -> ael.v1.Report
+	7,  // 16: ael.v1.Envelope.files:type_name -> ael.v1.File
+	16, // 17: ael.v1.Report.tokens:type_name -> ael.v1.Tokens
+	17, // 18: ael.v1.Tokens.input:type_name -> ael.v1.TokenCount
+	17, // 19: ael.v1.Tokens.output:type_name -> ael.v1.TokenCount
+	17, // 20: ael.v1.Tokens.total:type_name -> ael.v1.TokenCount
+	20, // 21: ael.v1.Records.runs:type_name -> ael.v1.Record
+	23, // 22: ael.v1.Record.began:type_name -> google.protobuf.Timestamp
+	12, // 23: ael.v1.Record.envelope:type_name -> ael.v1.Envelope
+	0,  // 24: ael.v1.Runner.Identify:input_type -> ael.v1.Nothing
+	0,  // 25: ael.v1.Runner.List:input_type -> ael.v1.Nothing
+	0,  // 26: ael.v1.Runner.Watch:input_type -> ael.v1.Nothing
+	4,  // 27: ael.v1.Runner.Run:input_type -> ael.v1.Request
+	4,  // 28: ael.v1.Runner.Stream:input_type -> ael.v1.Request
+	10, // 29: ael.v1.Runner.Interact:input_type -> ael.v1.Control
+	8,  // 30: ael.v1.Runner.Attach:input_type -> ael.v1.RunID
+	8,  // 31: ael.v1.Runner.Cancel:input_type -> ael.v1.RunID
+	8,  // 32: ael.v1.Runner.Get:input_type -> ael.v1.RunID
+	18, // 33: ael.v1.Runner.Recent:input_type -> ael.v1.RecentRequest
+	1,  // 34: ael.v1.Runner.Identify:output_type -> ael.v1.Identity
+	2,  // 35: ael.v1.Runner.List:output_type -> ael.v1.Callables
+	0,  // 36: ael.v1.Runner.Watch:output_type -> ael.v1.Nothing
+	12, // 37: ael.v1.Runner.Run:output_type -> ael.v1.Envelope
+	11, // 38: ael.v1.Runner.Stream:output_type -> ael.v1.Event
+	11, // 39: ael.v1.Runner.Interact:output_type -> ael.v1.Event
+	11, // 40: ael.v1.Runner.Attach:output_type -> ael.v1.Event
+	0,  // 41: ael.v1.Runner.Cancel:output_type -> ael.v1.Nothing
+	20, // 42: ael.v1.Runner.Get:output_type -> ael.v1.Record
+	19, // 43: ael.v1.Runner.Recent:output_type -> ael.v1.Records
+	34, // [34:44] is the sub-list for method output_type
+	24, // [24:34] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_schemas_runner_proto_init() }
@@ -1799,7 +2176,7 @@ func file_schemas_runner_proto_init() {
 	if File_schemas_runner_proto != nil {
 		return
 	}
-	file_schemas_runner_proto_msgTypes[7].OneofWrappers = []any{
+	file_schemas_runner_proto_msgTypes[10].OneofWrappers = []any{
 		(*Control_Run)(nil),
 		(*Control_Attach)(nil),
 		(*Control_Keys)(nil),
@@ -1808,7 +2185,7 @@ func file_schemas_runner_proto_init() {
 		(*Control_EndInput)(nil),
 		(*Control_Approve)(nil),
 	}
-	file_schemas_runner_proto_msgTypes[8].OneofWrappers = []any{
+	file_schemas_runner_proto_msgTypes[11].OneofWrappers = []any{
 		(*Event_Accepted)(nil),
 		(*Event_Stdout)(nil),
 		(*Event_Stderr)(nil),
@@ -1817,18 +2194,18 @@ func file_schemas_runner_proto_init() {
 		(*Event_Question)(nil),
 		(*Event_Outcome)(nil),
 	}
-	file_schemas_runner_proto_msgTypes[9].OneofWrappers = []any{}
-	file_schemas_runner_proto_msgTypes[11].OneofWrappers = []any{}
 	file_schemas_runner_proto_msgTypes[12].OneofWrappers = []any{}
 	file_schemas_runner_proto_msgTypes[14].OneofWrappers = []any{}
+	file_schemas_runner_proto_msgTypes[15].OneofWrappers = []any{}
 	file_schemas_runner_proto_msgTypes[17].OneofWrappers = []any{}
+	file_schemas_runner_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schemas_runner_proto_rawDesc), len(file_schemas_runner_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,223 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+const (
+	// retryPause is between two tries to reach a worker.
+	retryPause = 100 * time.Millisecond
+	// strayPatience is how long a request that the worker does not know may still be on its way.
+	strayPatience = time.Second
+	// cancelPatience is how long, beyond the grace period, a worker has to confirm a cancellation.
+	cancelPatience = 3 * time.Second
+	// A repeatable run is sent again if its worker cannot be attached to for
+	// repeatPatience, and starts at most mostStarts times.
+	repeatPatience = 3 * time.Second
+	mostStarts     = 3
+)
+
+// A trip is one run, from its sending to its outcome.
+type trip struct {
+	workers *Workers
+	project *project.Project
+	call    *project.Call
+	request run.Request
+	live    run.Live
+	// expires is the run's deadline.
+	expires time.Time
+	// seen is the number of the last event that was passed on.
+	seen int64
+}
+
+// Carry sends a delegated request and waits for its outcome, but no longer
+// than its deadline and grace period. With Detach it waits only until the
+// worker has the run, and then gives an envelope with no outcome.
+func (w *Workers) Carry(ctx context.Context, p *project.Project, c *project.Call, request *run.Request, live run.Live) *run.Envelope {
+	t := &trip{workers: w, project: p, call: c, request: *request, live: live}
+	t.expires = time.Now().Add(time.Duration(request.Delegation.Remaining))
+	if outer, bounded := ctx.Deadline(); bounded && outer.Before(t.expires) {
+		t.expires = outer
+	}
+	grace := time.Duration(request.Limits.Grace)
+	// The worker keeps a little of the grace period back, for its answer to travel in.
+	t.request.Limits.Grace = run.Duration(grace - min(grace/4, 500*time.Millisecond))
+
+	waiting, giveUp := context.WithDeadline(context.WithoutCancel(ctx), t.expires.Add(grace))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+			return // The worker keeps to the deadline by itself.
+		}
+		late := time.AfterFunc(grace+cancelPatience, giveUp)
+		context.AfterFunc(waiting, func() { late.Stop() })
+		t.cancel(waiting)
+	})()
+
+	envelope := t.attempt(ctx, waiting)
+	if c.Repeatable {
+		envelope = t.repeat(ctx, waiting, envelope)
+	}
+	if envelope.Error != nil && envelope.Error.Position == "" {
+		envelope.Error.Position = c.At("on")
+	}
+	return envelope
+}
+
+func (t *trip) worker() run.Runner { return t.workers.Reach(t.project, t.call.On) }
+
+func (t *trip) reconnect() time.Duration {
+	return time.Duration(t.project.Workers[t.call.On].Reconnect)
+}
+
+// cancel keeps asking, since it may overtake the request or find the link down.
+func (t *trip) cancel(waiting context.Context) {
+	for t.worker().Cancel(waiting, run.Credential{}, t.request.Delegation.ID) != nil && pause(waiting) {
+		continue
+	}
+}
+
+func pause(ctx context.Context) bool {
+	select {
+	case <-time.After(retryPause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// attempt sends the run once.
+func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
+	l, err := t.workers.hold(ctx, t.project, t.call.On)
+	if err != nil {
+		return ending(run.AsProblem(err, run.Unavailable))
+	}
+	envelope, err := t.send(ctx, waiting, l)
+	l.users.Done()
+	switch problem := t.refusal(err); {
+	case err == nil:
+		return envelope
+	case problem != nil:
+		return ending(problem)
+	}
+	return t.recover(waiting, err)
+}
+
+func (t *trip) send(ctx, waiting context.Context, worker run.Runner) (*run.Envelope, error) {
+	if ctx.Err() != nil {
+		return ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent")), nil
+	}
+	t.request.Delegation.Remaining = run.Duration(time.Until(t.expires))
+	if t.request.Detach {
+		id, refused, err := run.Start(waiting, worker, &t.request)
+		if id != "" {
+			return &run.Envelope{Started: true}, nil
+		}
+		return refused, err
+	}
+	live := run.Live{Controls: t.live.Controls}
+	if t.live.Events != nil {
+		live.Events = t.pass
+	}
+	return worker.Run(waiting, &t.request, live)
+}
+
+// pass leaves out what was passed on before the link was lost.
+func (t *trip) pass(event run.Event) {
+	if event.Number > t.seen && t.live.Events != nil {
+		t.seen = event.Number
+		t.live.Events(event)
+	}
+}
+
+// refusal is the problem of an error by which the worker says that it made no run.
+func (t *trip) refusal(err error) *run.Problem {
+	var outcome run.Outcome
+	switch {
+	case errors.Is(err, run.ErrUnauthenticated), errors.Is(err, run.ErrConflict):
+		outcome = run.Denied
+	case errors.Is(err, run.ErrNotFound), errors.Is(err, run.ErrNoRoom):
+		outcome = run.Unavailable
+	default:
+		return nil
+	}
+	problem := run.AsProblem(err, outcome)
+	problem.Message = "the worker " + t.call.On + " says: " + problem.Message
+	return problem
+}
+
+func ending(problem *run.Problem) *run.Envelope {
+	envelope := &run.Envelope{Started: problem.Outcome == run.Unknown}
+	envelope.Fail(problem)
+	return envelope
+}
+
+// recover attaches again after a lost link. A worker that does not know the
+// run may have lost its records, so that too leaves the outcome unknown.
+func (t *trip) recover(waiting context.Context, cause error) *run.Envelope {
+	patience := t.reconnect()
+	if t.call.Repeatable {
+		patience = min(patience, repeatPatience)
+	}
+	for lost := time.Now(); waiting.Err() == nil; pause(waiting) {
+		left := min(time.Until(lost.Add(patience)), time.Until(t.expires))
+		envelope, attached, err := t.attach(waiting, max(left, strayPatience))
+		if err == nil {
+			return envelope
+		}
+		if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+			cause = err
+		}
+		if attached {
+			lost = time.Now()
+		} else if left <= 0 || errors.Is(err, run.ErrNotFound) && time.Since(lost) > strayPatience {
+			break
+		}
+	}
+	why := "it gave no answer in time"
+	if problem, ok := errors.AsType[*run.Problem](cause); ok {
+		why = problem.Message
+	}
+	return ending(run.Problemf(run.Unknown, "the run was sent to the worker %s, and its outcome was lost: %s", t.call.On, why).
+		Hintf("it may have run, or be running still; ask later with: ael runs %s", t.request.Delegation.ID))
+}
+
+// attach gives up if the worker has not found the run within patience.
+func (t *trip) attach(waiting context.Context, patience time.Duration) (envelope *run.Envelope, attached bool, err error) {
+	ctx, hangUp := context.WithCancel(waiting)
+	defer hangUp()
+	late := time.AfterFunc(patience, hangUp)
+	defer late.Stop()
+	envelope, err = t.worker().Attach(ctx, run.Credential{}, t.request.Delegation.ID, run.Live{Controls: t.live.Controls, Events: func(event run.Event) {
+		if event.Kind == run.EventAccepted {
+			if attached = late.Stop(); t.request.Detach {
+				hangUp()
+			}
+		}
+		t.pass(event)
+	}})
+	if attached && t.request.Detach {
+		return &run.Envelope{Started: true}, true, nil
+	}
+	return envelope, attached, err
+}
+
+// repeat sends a repeatable run again while its outcome is unknown. A later
+// try that starts nothing says nothing of the first, so it settles nothing.
+func (t *trip) repeat(ctx, waiting context.Context, envelope *run.Envelope) *run.Envelope {
+	for starts, lost := 1, time.Now(); envelope.Outcome == run.Unknown && starts < mostStarts; {
+		if time.Since(lost) > t.reconnect() || time.Now().After(t.expires) || !pause(ctx) {
+			break
+		}
+		t.request.Delegation.Again = true
+		if again := t.attempt(ctx, waiting); again.Started {
+			envelope, starts, lost = again, starts+1, time.Now()
+		}
+	}
+	return envelope
+}

@@ -1,0 +1,148 @@
+// Package workers reaches a project's workers through the pack for that, and
+// sees each run through lost links.
+//
+// A run is sent once. From then on it is only ever asked about, unless its call is repeatable.
+package workers
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"sync"
+
+	"google.golang.org/grpc"
+
+	"github.com/ael-lang/ael/core/packs"
+	"github.com/ael-lang/ael/core/packs/launch"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/run/rpc"
+	pb "github.com/ael-lang/ael/schemas/sdk/remotepb"
+)
+
+// Pack reaches workers.
+const Pack = "execution/remote"
+
+// Workers implements serve.Workers. The zero value is ready, and starts a pack for each worker on first use.
+type Workers struct {
+	mutex   sync.Mutex
+	links   map[string]*link
+	closing sync.WaitGroup
+}
+
+// A link is one process of the pack, which leads to one worker.
+type link struct {
+	run.Runner
+	pack *launch.Pack
+	conn *grpc.ClientConn
+	// madeFrom changes with the declaration, and when a certificate is renewed.
+	madeFrom string
+	users    sync.WaitGroup
+}
+
+func madeFrom(worker project.Worker) string {
+	text := worker.Address + " " + worker.Broker + " " + worker.Pool
+	for _, path := range []string{worker.CA, worker.Certificate, worker.Key} {
+		if info, err := os.Stat(path); err == nil {
+			text += fmt.Sprint(path, info.ModTime().UnixNano(), info.Size())
+		}
+	}
+	return text
+}
+
+// hold returns a live link. The caller calls its users.Done.
+func (w *Workers) hold(ctx context.Context, p *project.Project, name string) (*link, error) {
+	worker, declared := p.Workers[name]
+	if !declared {
+		return nil, run.Problemf(run.Unavailable, "the worker %s is no longer declared", name)
+	}
+	now := madeFrom(worker)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if l := w.links[name]; l != nil && (l.madeFrom != now || l.dead()) {
+		w.retire(name)
+	}
+	if w.links[name] == nil {
+		opened, err := open(ctx, p, worker)
+		if err != nil {
+			return nil, run.AsProblem(err, run.Unavailable).At(worker.Position)
+		}
+		if opened.madeFrom = now; w.links == nil {
+			w.links = map[string]*link{}
+		}
+		w.links[name] = opened
+	}
+	w.links[name].users.Add(1)
+	return w.links[name], nil
+}
+
+func (l *link) dead() bool {
+	select {
+	case <-l.pack.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *Workers) retire(name string) {
+	l := w.links[name]
+	delete(w.links, name)
+	w.closing.Go(func() {
+		l.users.Wait()
+		l.conn.Close()
+		l.pack.Kill() // It holds nothing that is worth a wait.
+	})
+}
+
+// Close ends the packs, once they are no longer in use.
+func (w *Workers) Close() {
+	w.mutex.Lock()
+	for name := range w.links {
+		w.retire(name)
+	}
+	w.mutex.Unlock()
+	w.closing.Wait()
+}
+
+func open(ctx context.Context, p *project.Project, worker project.Worker) (*link, error) {
+	installed, err := packs.Find(ctx, p, Pack)
+	if err != nil {
+		return nil, err
+	}
+	config := &pb.Worker{LinkKey: rand.Text(), Address: worker.Address, Broker: worker.Broker, Pool: worker.Pool}
+	for path, into := range map[*string]*[]byte{&worker.CA: &config.Ca, &worker.Certificate: &config.Certificate, &worker.Key: &config.Key} {
+		if *into, err = packs.ReadText(*path); err != nil {
+			return nil, run.Problemf("", "%v", err).Hintf("name PEM files under tls; ael certs makes them")
+		}
+	}
+	pack, err := launch.Start(ctx, installed, launch.Options{Stderr: os.Stderr})
+	if err != nil {
+		return nil, err
+	}
+	l := &link{pack: pack}
+	config.Runner = pack.Broker.NextId()
+	opening, stop := context.WithTimeout(ctx, launch.Patience)
+	defer stop()
+	if _, err = pb.NewRemoteClient(pack.Conn).Open(opening, config); err == nil {
+		l.conn, err = pack.Broker.DialWithOptions(config.GetRunner(), rpc.PrivateDialOptions(config.GetLinkKey())...)
+	}
+	if err != nil {
+		pack.Kill()
+		return nil, rpc.FromStatus(opening, err)
+	}
+	l.Runner = rpc.NewClient(l.conn)
+	return l, nil
+}
+
+// Reach returns a worker. It knows its caller by certificate, so credentials mean nothing to it.
+func (w *Workers) Reach(p *project.Project, worker string) run.Runner {
+	return rpc.Through(func(ctx context.Context, _ string) (run.Runner, func(), error) {
+		l, err := w.hold(ctx, p, worker)
+		if err != nil {
+			return nil, nil, err
+		}
+		return l, l.users.Done, nil
+	})
+}

@@ -1,0 +1,59 @@
+// Command remote lets ael run calls on a worker, or on a pool of workers.
+//
+// It only carries requests. What to do when a link is lost is decided in the core.
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/run/rpc"
+	"github.com/ael-lang/ael/schemas/sdk"
+	pb "github.com/ael-lang/ael/schemas/sdk/remotepb"
+)
+
+func main() {
+	sdk.Serve(func(server *grpc.Server, broker *plugin.GRPCBroker) {
+		pb.RegisterRemoteServer(server, &remote{broker: broker})
+	})
+}
+
+type remote struct {
+	pb.UnimplementedRemoteServer
+	broker *plugin.GRPCBroker
+}
+
+func (r *remote) Open(_ context.Context, worker *pb.Worker) (*pb.Opened, error) {
+	way, err := wayTo(worker)
+	if err != nil {
+		return nil, rpc.Status(err)
+	}
+	listener, err := r.broker.Accept(worker.GetRunner())
+	if err != nil {
+		return nil, err
+	}
+	go func() { _ = rpc.PrivateServer(worker.GetLinkKey(), newCarrier(way)).Serve(listener) }() // It ends with the pack.
+	return &pb.Opened{}, nil
+}
+
+func wayTo(worker *pb.Worker) (way, error) {
+	pair, err := tls.X509KeyPair(worker.GetCertificate(), worker.GetKey())
+	if err != nil {
+		return nil, run.Problemf("", "cannot use tls.cert and tls.key: %v", err).Hintf("they are a matching pair of PEM files, with no passphrase")
+	}
+	secure := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS13}
+	// It is shown even to a worker that asks for another authority's, so that the refusal names the cause.
+	secure.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	if !secure.RootCAs.AppendCertsFromPEM(worker.GetCa()) {
+		return nil, run.Problemf("", "tls.ca holds no certificate").Hintf("give it the authority's PEM file")
+	}
+	if worker.GetAddress() == "" {
+		return nil, run.Problemf("", "this pack reaches no pools")
+	}
+	return newPeer(worker.GetAddress(), secure)
+}
