@@ -17,15 +17,14 @@ import (
 func (e *Engine) Check(ctx context.Context, c *project.Call) []*run.Problem {
 	a := e.newAttempt(c, &run.Request{}, run.Live{})
 	var faults []error
-	for _, name := range secretsOf(c) {
-		_, err := e.project.ReadSecret(name)
-		faults = append(faults, err)
-	}
 	for _, field := range slices.Sorted(maps.Keys(c.Paths)) {
 		faults = append(faults, needFolder(c.Paths[field].Under, c.At("paths")))
 	}
-	_, err := a.tryBox(ctx)
-	faults = append(faults, needFolder(c.Dir, c.At("dir")), err)
+	if c.On != "" {
+		faults = append(faults, a.checkSending(ctx)...)
+	} else {
+		faults = append(faults, a.checkStarting(ctx)...)
+	}
 
 	var problems []*run.Problem
 	for _, err := range faults {
@@ -34,6 +33,15 @@ func (e *Engine) Check(ctx context.Context, c *project.Call) []*run.Problem {
 		}
 	}
 	return problems
+}
+
+func (a *attempt) checkStarting(ctx context.Context) (faults []error) {
+	for _, name := range secretsOf(a.call) {
+		_, err := a.project.ReadSecret(name)
+		faults = append(faults, err)
+	}
+	_, err := a.tryBox(ctx)
+	return append(faults, needFolder(a.call.Dir, a.call.At("dir")), err)
 }
 
 func needFolder(path, position string) error {
@@ -77,8 +85,10 @@ func (a *attempt) tryBox(ctx context.Context) (enforced []string, err error) {
 // An Explanation is what a run of a call would get. A value that comes from
 // the input or a secret is shown by name, between angle brackets.
 type Explanation struct {
-	Call    string   `json:"call"`
-	Pack    string   `json:"pack"`
+	Call string `json:"call"`
+	Pack string `json:"pack"`
+	// Worker, if set, decides the command and what is enforced.
+	Worker  string   `json:"worker,omitempty"`
 	Runtime string   `json:"runtime,omitempty"`
 	Command []string `json:"command"`
 	Adapter string   `json:"adapter,omitempty"`
@@ -96,6 +106,9 @@ type Explanation struct {
 // Explain reads no secret, does not start the program, and runs nothing unconfined.
 func (e *Engine) Explain(ctx context.Context, c *project.Call) (*Explanation, error) {
 	a := e.newAttempt(c, &run.Request{}, run.Live{})
+	if c.On != "" {
+		return &Explanation{Call: c.Name, Pack: c.Pack, Worker: c.On, Permissions: c.Permissions, Paths: c.Paths, Limits: a.limits}, nil
+	}
 	enforced, err := a.tryBox(ctx)
 	if err != nil {
 		return nil, a.problem(ctx, err)

@@ -13,10 +13,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/core/call/parcel"
+	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/project/judge"
 	"github.com/ael-lang/ael/schemas/run"
 )
+
+// RemotePack reaches workers.
+const RemotePack = "execution/remote"
 
 // A Carrier takes a request to a worker, and brings back the envelope.
 type Carrier func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope
@@ -172,6 +176,18 @@ func (a *attempt) takeResult(ctx context.Context, staged map[namedPath]string) e
 		}
 	}
 	return a.paths.Commit()
+}
+
+// checkSending is [Engine.Check] for a call on a worker, whose runtime and secrets are the worker's.
+func (a *attempt) checkSending(ctx context.Context) []error {
+	_, err := packs.Find(ctx, a.project, RemotePack)
+	faults, worker := []error{err}, a.project.Workers[a.call.On]
+	for _, path := range []string{worker.CA, worker.Certificate, worker.Key} {
+		if _, err := packs.ReadText(path); err != nil {
+			faults = append(faults, run.Problemf(run.Unavailable, "%v", err).At(worker.Position).Hintf("ael certs makes such files"))
+		}
+	}
+	return faults
 }
 
 // TakeLate does for an envelope that was asked for later what [Engine.Send] does

@@ -15,8 +15,7 @@ import (
 // runDetached stores the run before it starts, and follows it for as long as the caller stays.
 func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.Envelope, error) {
 	if s.options.Store == nil {
-		return nil, run.Problemf("", "%s runs on this machine, so it ends with this command", j.record.Call).
-			Hintf("only a call that is declared on a worker can be detached")
+		return nil, run.Problemf("", "this command stores no results, so it cannot detach a run")
 	}
 	j.claim, j.feed = claimOf(j), newFeed()
 	earlier, refusal := s.admit(context.WithoutCancel(ctx), j)

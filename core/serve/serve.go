@@ -8,6 +8,8 @@ package serve
 
 import (
 	"context"
+	"os"
+	"strings"
 	"sync"
 
 	"github.com/ael-lang/ael/core/project"
@@ -42,6 +44,13 @@ type Options struct {
 	Observe func(request *run.Request) func(*run.Envelope)
 	// Notice is told of faults that end no run, such as a broken edit.
 	Notice func(error)
+}
+
+// WantsSpans reports whether OpenTelemetry's variables ask for spans, which [Options.Observe] makes.
+func WantsSpans() bool {
+	exporter := os.Getenv("OTEL_TRACES_EXPORTER")
+	asked := exporter + os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") + os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+	return asked != "" && exporter != "none" && !strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true")
 }
 
 // A Service serves one project.

@@ -25,8 +25,14 @@ type Server struct {
 // Serve starts "ael serve" and waits until it is ready. It is drained when the test ends.
 func (p *Project) Serve(args ...string) *Server {
 	p.t.Helper()
+	return p.Start(append([]string{"serve"}, args...)...)
+}
+
+// Start is Serve for any command that prints "ready", such as "ael worker".
+func (p *Project) Start(args ...string) *Server {
+	p.t.Helper()
 	s := &Server{Printed: map[string]string{}, Log: &Output{}, Exited: make(chan struct{})}
-	s.Command = p.Command(append([]string{"serve"}, args...)...)
+	s.Command = p.Command(args...)
 	s.Command.Stdout, s.Command.Stderr = s.Log, s.Log
 	if err := s.Command.Start(); err != nil {
 		p.t.Fatal(err)

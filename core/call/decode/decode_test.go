@@ -45,12 +45,12 @@ func TestTablesAsToolsWriteThem(t *testing.T) {
 
 func TestFaultsInATableNameRowAndColumn(t *testing.T) {
 	for table, want := range map[string]string{
-		"Stock report\nsku,qty\na,1\n":  `row 1: the header has no column "sku"`,
-		"sku,qty,qty\n":                 `row 1, column 3: the header has "qty" twice`,
-		"sku,qty\na,1\n(1 row)\n":       "row 3, column qty: the row ends",
-		"sku,qty\na,1,5\n":              `row 2, column 3: "5" has no header`,
-		"sku,qty\n\"a\nb\",1\nc,\"2\n":  "row 4, column 2",
-		"sku,qty\ncaf\xe9,1\n":          "line 2: the byte 0xE9 is not UTF-8",
+		"Stock report\nsku,qty\na,1\n": `row 1: the header has no column "sku"`,
+		"sku,qty,qty\n":                `row 1, column 3: the header has "qty" twice`,
+		"sku,qty\na,1\n(1 row)\n":      "row 3, column qty: the row ends",
+		"sku,qty\na,1,5\n":             `row 2, column 3: "5" has no header`,
+		"sku,qty\n\"a\nb\",1\nc,\"2\n": "row 4, column 2",
+		"sku,qty\ncaf\xe9,1\n":         "line 2: the byte 0xE9 is not UTF-8",
 	} {
 		if got := decoded(t, "csv", table, stock); !strings.HasPrefix(got, want) {
 			t.Errorf("%q gave %s, want %s", table, got, want)

@@ -4,6 +4,7 @@ package invoke
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -21,10 +22,10 @@ import (
 
 // Flags are those of every command that runs something.
 type Flags struct {
-	input, each       string
-	limits            []string
-	jobs              int
-	json, yes, attach bool
+	input, each               string
+	limits                    []string
+	jobs                      int
+	json, yes, attach, detach bool
 }
 
 // AddTo declares the flags on a command.
@@ -38,7 +39,8 @@ func (f *Flags) AddTo(command *cobra.Command) {
 	flags.IntVar(&f.jobs, "jobs", 0, "with --each, how many run at once (default: one for each core)")
 	flags.BoolVar(&f.attach, "attach", false, "join this terminal to a terminal call")
 	command.MarkFlagsMutuallyExclusive("each", "input")
-	command.MarkFlagsMutuallyExclusive("each", "attach")
+	flags.BoolVar(&f.detach, "detach", false, "leave a run to its worker, and print its id for ael runs")
+	command.MarkFlagsMutuallyExclusive("each", "attach", "detach")
 	command.MarkFlagsMutuallyExclusive("json", "attach")
 }
 
@@ -50,11 +52,13 @@ type Target struct {
 	AsText bool
 	// LogsToStdout says that its standard output is a log, to be shown with its standard error.
 	LogsToStdout bool
+	// OnWorker says that it runs elsewhere, and so can outlive the command.
+	OnWorker bool
 }
 
 // TargetOf is the target for a declared call.
 func TargetOf(c *project.Call, runner run.Runner) Target {
-	return Target{Callable: call.Describe(c), Runner: runner, AsText: c.Decode == "text", LogsToStdout: call.LogsToStdout(c)}
+	return Target{Callable: call.Describe(c), Runner: runner, AsText: c.Decode == "text", LogsToStdout: call.LogsToStdout(c), OnWorker: c.On != ""}
 }
 
 // Run runs the target on the input that the flags and key=value pairs give.
@@ -73,12 +77,23 @@ func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {
 	}
 	out := &printer{Target: target, json: f.json}
 	live := run.Live{Events: out.event, Approve: f.approver()}
+	left := ""
+	if request.Detach = f.detach; f.detach {
+		live.Events = func(event run.Event) {
+			if event.Kind == run.EventAccepted {
+				left = string(event.Data)
+			}
+		}
+	}
 	var terminal attachment
 	if f.attach {
 		live = terminal.join(request, live, target.Confirm)
 	}
 	envelope, err := ask(ctx, target, *request, base, pairs, live)
 	terminal.leave()
+	if left != "" {
+		return f.printID(left)
+	}
 	if err != nil {
 		return err
 	}
@@ -87,6 +102,14 @@ func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {
 		return err
 	}
 	return exitFor(envelope.Outcome)
+}
+
+func (f *Flags) printID(id string) error {
+	if f.json {
+		id = fmt.Sprintf(`{"id":%q}`, id)
+	}
+	_, err := fmt.Println(id)
+	return err
 }
 
 func exitFor(outcome run.Outcome) error {
@@ -112,6 +135,9 @@ func (f *Flags) request(target Target, pairs []string) (*run.Request, error) {
 	switch {
 	case f.attach && !target.Terminal:
 		return nil, run.Problemf("", "%s is not a terminal call", target.Name).Hintf("leave out --attach")
+	case f.detach && !target.OnWorker:
+		return nil, run.Problemf("", "%s runs on this machine, so it ends with this command", target.Name).
+			Hintf("leave out --detach, or declare the call on a worker")
 	case f.jobs < 0 || f.jobs > 0 && f.each == "":
 		return nil, run.Problemf("", "--jobs takes a number above zero, and goes with --each")
 	}

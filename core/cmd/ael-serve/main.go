@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	cli.Main(cli.Root(serveCommand(), mcpCommand(), runsCommand(), workerCommand(), certsCommand()))
+	cli.Main(cli.Root(serveCommand(), mcpCommand(), runsCommand(), workerCommand(), certsCommand(), callCommand()))
 }
 
 func notice(err error) { cli.PrintError(os.Stderr, err) }

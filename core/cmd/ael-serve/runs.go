@@ -33,11 +33,11 @@ func runsCommand() *cobra.Command {
 			if len(args) == 0 && (flags.follow || flags.cancel) {
 				return run.Problemf("", "--follow and --cancel need a run's id").Hintf("ael runs lists them")
 			}
-			runner, done, err := host.Records(command.Context(), cli.Directory(command))
+			runner, err := host.Open(command.Context(), cli.Directory(command), notice)
 			if err != nil {
 				return err
 			}
-			defer done()
+			defer runner.Close()
 			if len(args) == 0 {
 				return flags.list(command.Context(), runner)
 			}
@@ -83,6 +83,7 @@ func (f runsFlags) one(ctx context.Context, runner run.Runner, id string) error 
 	}
 	record, err := runner.Get(ctx, run.CommandLine, id)
 	if err == nil {
+		record.Left = false // Its worker has just been asked.
 		err = f.print(*record)
 	}
 	if err == nil && f.follow && record.Outcome != run.OK {
@@ -106,6 +107,9 @@ func (f runsFlags) print(records ...run.Record) error {
 		took := "-"
 		if r.ElapsedMS != nil {
 			took = fmt.Sprintf("%.1f ms", *r.ElapsedMS)
+		}
+		if r.Left {
+			r.Outcome = "sent"
 		}
 		if r.Worker != "" {
 			r.Call += " on " + r.Worker

@@ -78,7 +78,7 @@ func serveUntilStopped(command *cobra.Command, config host.Config) error {
 	if config.Service.MostRuns < 1 || config.Service.MostQueued < 1 {
 		return run.Problemf("", "--max-runs and --max-queued must be at least 1")
 	}
-	config.Directory, config.Version, config.Service.Notice = cli.Directory(command), cli.Version, notice
+	config.Directory, config.Service.Notice = cli.Directory(command), notice
 	config.Hurry = secondSignal(command.Context())
 	if config.Ready == nil {
 		config.Ready = func(bound []host.Endpoint, token string) { printBound(bound, token, config.TLS.Key != "") }

@@ -29,6 +29,10 @@ any error and the report go to standard error. The exit code is the outcome's.`,
 			if err != nil {
 				return err
 			}
+			// Workers and spans need libraries that every other call would pay for.
+			if c.On != "" || serve.WantsSpans() {
+				return cli.HandOver("ael-serve")
+			}
 			service := serve.New(p, serve.Options{})
 			defer service.Close()
 			return flags.Run(command.Context(), invoke.TargetOf(c, service), args[1:])

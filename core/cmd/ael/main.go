@@ -23,6 +23,8 @@ func main() {
 		cli.Delegated("ael-serve", "serve", "Serve the project over HTTP, gRPC, MCP or a socket"),
 		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),
 		cli.Delegated("ael-serve", "runs", "Show who called what, when, with which outcome"),
+		cli.Delegated("ael-serve", "worker", "Run this project's calls for others"),
+		cli.Delegated("ael-serve", "certs", "Make an authority, and certificates for workers and their callers"),
 		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
 	))
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"path/filepath"
 
+	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
@@ -24,7 +25,7 @@ func (c *Config) forPacks(p *project.Project) (*pb.Config, error) {
 	}
 	config := &pb.Config{
 		RequireClientCertificate: c.TLS.Mutual, BehindProxy: c.BehindProxy, AllowedHosts: c.AllowedHosts,
-		Project: filepath.Base(p.Dir), Version: c.Version,
+		Project: filepath.Base(p.Dir), Version: cli.Version,
 	}
 	for _, file := range []struct {
 		flag, path string

@@ -8,14 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
-	"github.com/ael-lang/ael/core/serve/records"
-	"github.com/ael-lang/ael/core/serve/spans"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -34,8 +31,7 @@ type Config struct {
 	// Service has the bounds on runs. The rest of it is filled in here.
 	Service serve.Options
 	// Drain is how long runs may go on once the server is told to stop.
-	Drain   time.Duration
-	Version string
+	Drain time.Duration
 	// Ready is called once all is bound, with the token if one was made.
 	Ready func(bound []Endpoint, madeToken string)
 	// Hurry ends the drain early.
@@ -66,29 +62,15 @@ func Serve(ctx context.Context, config Config) error {
 	}
 	options.Reload = config.load
 	options.More = func(p *project.Project, inner serve.Inner) []serve.Runnable { return config.nodes.Runnables(p, inner) }
-	tracer, err := spans.FromEnvironment(ctx, config.Version, options.Notice)
+	local, err := open(ctx, p, options)
 	if err != nil {
 		return err
 	}
-	if tracer != nil {
-		defer tracer.Close()
-		options.Observe = tracer.Observe
-	}
-	store := records.Of(p.Dir)
-	defer store.Close()
-	options.Store = store
-	service := serve.New(p, options)
-	defer service.Close()
-	if err := service.CheckTokens(); err != nil && config.takesTokens() {
+	defer local.Close()
+	if err := local.CheckTokens(); err != nil && config.takesTokens() {
 		return err
 	}
-
-	var upkeep sync.WaitGroup
-	defer upkeep.Wait()
-	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	upkeep.Go(func() { service.Upkeep(lasting) })
-	return config.serveChannels(ctx, p, service, shared, made)
+	return config.serveChannels(ctx, p, local.Service, shared, made)
 }
 
 func (c *Config) load(ctx context.Context) (*project.Project, error) {
@@ -162,19 +144,4 @@ func (c *Config) drain(service *serve.Service, channels []*channel) {
 	for _, each := range channels {
 		<-each.ended
 	}
-}
-
-// Records returns a Runner for looking at a project's runs, and what closes it.
-func Records(ctx context.Context, directory string) (run.Runner, func(), error) {
-	p, err := project.Load(ctx, directory)
-	if err != nil {
-		return nil, nil, err
-	}
-	store := records.Of(p.Dir)
-	service := serve.New(p, serve.Options{Store: store})
-	return service, func() {
-		service.Close()
-		_ = store.Prune() // The next look says so if the records cannot be written.
-		store.Close()
-	}, nil
 }

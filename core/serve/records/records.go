@@ -56,8 +56,8 @@ type Records struct {
 	presence func() (*presence, error)
 	leave    func()
 	// The rest belongs to Sync.
-	takenIn, pruned time.Time
-	announced       map[string]bool
+	takenIn   time.Time
+	announced map[string]bool
 }
 
 var _ serve.Store = (*Records)(nil)
@@ -75,7 +75,7 @@ func (r *Records) Close() error {
 	if r.writer == nil {
 		return nil
 	}
-	return errors.Join(r.reader.Close(), r.writer.Close())
+	return errors.Join(r.pruneIfDue(), r.reader.Close(), r.writer.Close())
 }
 
 func (r *Records) open() error {

@@ -134,7 +134,7 @@ func TestPruningDropsTheOldestButNoClaimOfToday(t *testing.T) {
 		check(t, r.folder.Append(ended(id, age)))
 	}
 	check(t, r.takeIn())
-	check(t, r.Prune())
+	check(t, r.prune())
 	if got := ids(t, r); got != "6 4 2 1" {
 		t.Fatalf("got %q", got)
 	}

@@ -17,8 +17,22 @@ type retention struct {
 
 var usualRetention = retention{runs: 100_000, runsFor: 30 * 24 * time.Hour, resultBytes: 1 << 30, resultsFor: 7 * 24 * time.Hour}
 
-// Prune drops what is too old or too much, oldest first.
-func (r *Records) Prune() error {
+const pruneEvery = time.Minute
+
+// pruneIfDue keeps the time in a file, so that short commands take turns too.
+func (r *Records) pruneIfDue() error {
+	mark := r.folder.Path("pruned")
+	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()).Abs() < pruneEvery {
+		return nil
+	}
+	if err := os.WriteFile(mark, []byte("\n"), 0o600); err != nil {
+		return r.explain(err)
+	}
+	return r.prune()
+}
+
+// prune drops what is too old or too much, oldest first.
+func (r *Records) prune() error {
 	files, _ := os.ReadDir(r.folder.Path(processes)) // There may be none.
 	for _, file := range files {
 		// A new one may not be locked yet.

@@ -132,10 +132,7 @@ func (r *Records) takeIn() error {
 	}))
 }
 
-const (
-	takeInEvery = 2 * time.Second
-	pruneEvery  = time.Minute
-)
+const takeInEvery = 2 * time.Second
 
 // Sync implements [serve.Store]. It must not be called from two goroutines at once.
 func (r *Records) Sync(ctx context.Context, running []run.Record) ([]string, error) {
@@ -145,9 +142,8 @@ func (r *Records) Sync(ctx context.Context, running []run.Record) ([]string, err
 			return nil, err
 		}
 	}
-	if r.isOpen() && time.Since(r.pruned) > pruneEvery {
-		r.pruned = time.Now()
-		if err := r.Prune(); err != nil {
+	if r.isOpen() {
+		if err := r.pruneIfDue(); err != nil {
 			return nil, err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -21,6 +20,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -49,7 +49,7 @@ func FromEnvironment(ctx context.Context, version string, notice func(error)) (*
 func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	kind := os.Getenv("OTEL_TRACES_EXPORTER")
 	switch {
-	case kind == "none", strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), kind == "" && setting("ENDPOINT") == "":
+	case !serve.WantsSpans():
 		return nil, nil
 	case kind != "" && kind != "otlp":
 		return nil, run.Problemf("", "OTEL_TRACES_EXPORTER is %q, and ael has no such exporter", kind).Hintf("use otlp or none")

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/launch"
 	"github.com/ael-lang/ael/core/project"
@@ -20,9 +21,6 @@ import (
 	"github.com/ael-lang/ael/schemas/run/rpc"
 	pb "github.com/ael-lang/ael/schemas/sdk/remotepb"
 )
-
-// Pack reaches workers.
-const Pack = "execution/remote"
 
 // Workers implements serve.Workers. The zero value is ready, and starts a pack for each worker on first use.
 type Workers struct {
@@ -107,7 +105,7 @@ func (w *Workers) Close() {
 }
 
 func open(ctx context.Context, p *project.Project, worker project.Worker) (*link, error) {
-	installed, err := packs.Find(ctx, p, Pack)
+	installed, err := packs.Find(ctx, p, call.RemotePack)
 	if err != nil {
 		return nil, err
 	}

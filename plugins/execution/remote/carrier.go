@@ -31,17 +31,49 @@ func (c *carrier) Run(ctx context.Context, request *run.Request, live run.Live) 
 	expires := time.Now().Add(time.Duration(request.Delegation.Remaining))
 	worker, done, queued, err := c.choose(ctx, request.Delegation.ID, expires)
 	if err != nil {
-		envelope := &run.Envelope{Report: &run.Report{ElapsedMS: run.Milliseconds(queued), QueuedMS: run.Milliseconds(queued)}}
-		envelope.Fail(run.AsProblem(err, run.Unavailable))
-		return envelope, nil
+		return unsent(run.AsProblem(err, run.Unavailable), queued), nil
 	}
 	defer done()
+	if problem := tooLarge(ctx, worker, request); problem != nil {
+		return unsent(problem, queued), nil
+	}
 	request.Delegation.Remaining = run.Duration(time.Until(expires))
 	envelope, err := worker.Run(ctx, request, live)
 	if err == nil && envelope.Report != nil && envelope.Report.ElapsedMS != nil {
 		envelope.Report.AddWait(queued)
 	}
 	return envelope, err
+}
+
+func unsent(problem *run.Problem, queued time.Duration) *run.Envelope {
+	envelope := &run.Envelope{Report: &run.Report{}}
+	envelope.Report.AddWait(queued)
+	envelope.Fail(problem)
+	return envelope
+}
+
+// anyWorkerTakes is a size of message that no worker hangs up on.
+const anyWorkerTakes = 512 << 10
+
+// tooLarge asks first, since a worker that hangs up on a message gives no outcome.
+func tooLarge(ctx context.Context, worker run.Runner, request *run.Request) *run.Problem {
+	size := run.Size(len(request.Input))
+	for _, file := range request.Delegation.Files {
+		size += run.Size(len(file.Field) + len(file.Name) + len(file.Below) + len(file.Data))
+	}
+	if size < anyWorkerTakes {
+		return nil
+	}
+	who, err := worker.Identify(ctx, run.Credential{})
+	if err != nil {
+		return run.AsProblem(err, run.Unavailable)
+	}
+	if size <= who.MaxInput {
+		return nil
+	}
+	problem := run.Problemf(run.BadInput, "the input is larger than the worker's limit of %s", who.MaxInput)
+	problem.Limit = "input"
+	return problem.Hintf("send less, or raise limits.input on the worker")
 }
 
 func (c *carrier) choose(ctx context.Context, id string, expires time.Time) (run.Runner, func(), time.Duration, error) {
@@ -60,7 +92,7 @@ func (c *carrier) choose(ctx context.Context, id string, expires time.Time) (run
 }
 
 func (c *carrier) Cancel(ctx context.Context, caller run.Credential, id string) error {
-	if cancel, unsent := c.unsent.LoadAndDelete(id); unsent {
+	if cancel, found := c.unsent.LoadAndDelete(id); found {
 		cancel.(context.CancelFunc)()
 		return nil
 	}
