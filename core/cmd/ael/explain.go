@@ -50,6 +50,7 @@ func explainCommand() *cobra.Command {
 func printExplanation(e *call.Explanation) {
 	printRow("call", e.Call)
 	printRow("pack", e.Pack)
+	printRow("worker", e.Worker)
 	printRow("runtime", e.Runtime)
 	printRow("command", commandText(e))
 	printRow("folder", e.Dir)
