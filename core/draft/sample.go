@@ -5,7 +5,9 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -35,7 +37,21 @@ func ReadSample(name string, stdin io.Reader) (sample []byte, err error) {
 	if len(sample) > int(limit) {
 		return nil, run.Problemf(run.BadInput, "the sample is larger than %s", limit).Hintf("give a part of it")
 	}
+	if err := syntaxFault(home.TextBytes(sample)); err != nil && strings.EqualFold(filepath.Ext(name), ".json") {
+		return nil, notJSON(name+":", err)
+	}
 	return sample, nil
+}
+
+func syntaxFault(text []byte) error {
+	_, err := (&shape.Shape{Kind: shape.Any}).CheckResult(text)
+	return err
+}
+
+func notJSON(place string, fault error) error {
+	problem := call.Misfit(fault, run.BadInput)
+	problem.Position = strings.Replace(problem.Position, call.InputPosition, place, 1)
+	return problem
 }
 
 func unreadable(cause error) error {
@@ -118,7 +134,7 @@ func (d *drafter) taker(proposals []proposal, described description, input []byt
 // asInput gives a sample as a call's input. What is not JSON is sent as it is.
 func asInput(saved []byte) (input []byte, inputType *shape.Shape, stdin project.Stdin, err error) {
 	text := home.TextBytes(saved)
-	_, broken := (&shape.Shape{Kind: shape.Any}).CheckResult(text)
+	broken := syntaxFault(text)
 	trimmed := bytes.TrimSpace(text)
 	field := shape.Field{Name: "text", Shape: &shape.Shape{Kind: shape.Text}}
 	var value any = string(text)
@@ -128,7 +144,7 @@ func asInput(saved []byte) (input []byte, inputType *shape.Shape, stdin project.
 	case broken == nil:
 		return text, infer(text), project.Stdin{JSON: true}, nil
 	case startsLikeJSON(trimmed) && jsonLines(text) == nil:
-		return nil, nil, stdin, call.Misfit(broken, run.BadInput)
+		return nil, nil, stdin, notJSON("sample:", broken)
 	case !utf8.Valid(text):
 		field, value = shape.Field{Name: "data", Shape: &shape.Shape{Kind: shape.Bytes}}, saved
 	}

@@ -2,14 +2,12 @@ package compile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"cuelang.org/go/cue"
-	cueerrors "cuelang.org/go/cue/errors"
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/ael-lang/ael/core/project"
@@ -35,7 +33,7 @@ func (c *compiler) readCalls(section node) {
 	for name, n := range section.fields() {
 		p := c.conformCall(n)
 		if suggestion := project.CallName(name); suggestion != name {
-			c.add(n.position(), "%q cannot be a call's name: it must match [a-z][a-z0-9_]*", name).Hintf("name it %s", suggestion)
+			c.add(n.position(), "%q cannot be a call's name: it must match [a-z][a-z0-9_]*", name).hint("name it %s", suggestion)
 		}
 		d := &declaration{node: n, call: &project.Call{Name: name}, judged: p.found, routed: map[string]bool{}}
 		// The core names no runtime, so it goes by the fields that a pack accepts.
@@ -91,11 +89,9 @@ func readType(n node) *shape.Shape {
 		return compiled
 	}
 	cause := run.AsProblem(err, "")
-	problem := n.fault("%s", cause.Message).Hintf("%s", cmp.Or(cause.Hint, "write a type that some JSON value can have"))
-	if inner, ok := errors.AsType[cueerrors.Error](err); ok && inner.Position().IsValid() {
-		problem.Position = place(inner.Position())
-	}
-	problem.Position = cmp.Or(cause.Position, problem.Position)
+	found := n.fault("%s", cause.Message)
+	found.hint("%s", cmp.Or(cause.Hint, "write a type that some JSON value can have"))
+	found.problem.Position = cmp.Or(cause.Position, found.problem.Position)
 	return nil
 }
 
@@ -104,10 +100,10 @@ func (d *declaration) readProgram() {
 	call.Program, call.Code = expandHome(d.get("program").text()), d.get("code").files()
 	call.Entry, call.Keywords = d.get("entry").text(), d.get("keywords").is(true)
 	if call.Keywords && call.Entry == "" && d.get("entry").sound() {
-		d.get("keywords").doubt("there is no entry function to take them").Hintf(`add entry: "NAME", or remove keywords`)
+		d.get("keywords").doubt("there is no entry function to take them").hint(`add entry: "NAME", or remove keywords`)
 	}
 	if call.Keywords && d.get("input").sound() && call.Input != nil && !canBe(call.Input, shape.Record) {
-		d.get("keywords").doubt("the input has no fields to pass by name").Hintf("make the input a struct, or remove keywords")
+		d.get("keywords").doubt("the input has no fields to pass by name").hint("make the input a struct, or remove keywords")
 	}
 	call.Runtime = d.c.readRuntime(runtime)
 }
@@ -119,7 +115,7 @@ func (c *compiler) readRuntime(runtime node) project.Runtime {
 	}
 	if version := read.Version; version != "" {
 		if _, err := semver.NewConstraint(version); err != nil {
-			runtime.get("version").doubt("%q is not a version or a range of versions", version).Hintf(`write it like "3.11" or ">=20 <25"`)
+			runtime.get("version").doubt("%q is not a version or a range of versions", version).hint(`write it like "3.11" or ">=20 <25"`)
 		}
 	}
 	return read
@@ -137,7 +133,7 @@ func (d *declaration) readDialog() {
 
 func readPattern(n node) string {
 	if _, err := regexp.Compile(n.text()); err != nil {
-		n.doubt("%v", err).Hintf(`it is a regular expression (RE2); to match a sign such as ( itself, write #"\("#`)
+		n.doubt("%v", err).hint(`it is a regular expression (RE2); to match a sign such as ( itself, write #"\("#`)
 	}
 	return n.text()
 }
@@ -150,7 +146,7 @@ func (d *declaration) readStart() {
 	}
 	refuse := func(n node, what string) {
 		if n.exists() {
-			n.doubt("a resident process serves many calls, so it cannot have %s", what).Hintf(`remove this, or use start: "warm"`)
+			n.doubt("a resident process serves many calls, so it cannot have %s", what).hint(`remove this, or use start: "warm"`)
 		}
 	}
 	if len(call.Paths) > 0 {
@@ -185,10 +181,10 @@ func readLimit(limits *run.Limits, name string, limit node) {
 		text = fmt.Sprint(limit.data())
 	}
 	if limit.isText() && text != "" && strings.Trim(text, "0123456789.") == "" {
-		limit.doubt("%q has no unit", text).Hintf(`write times as "500ms" and sizes as "64MiB"`)
+		limit.doubt("%q has no unit", text).hint(`write times as "500ms" and sizes as "64MiB"`)
 	}
 	if err := limits.Set(name, text); err != nil {
 		cause := strings.TrimPrefix(run.AsProblem(err, "").Message, "limit "+name+": ")
-		limit.doubt("%s", cause).Hintf("correct it, or leave it out for the default")
+		limit.doubt("%s", cause).hint("correct it, or leave it out for the default")
 	}
 }

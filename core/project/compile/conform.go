@@ -89,7 +89,7 @@ func (r rule) alternatives() []cue.Value {
 // conformProject leaves each call for later, when its pack is known.
 func (c *compiler) conformProject(root node) {
 	if root.data().Kind() != cue.StructKind {
-		c.add(project.FileName, "want fields at the top level, got %s", describe(root.data())).Hintf("start with calls: NAME: {...}")
+		c.add(project.FileName, "want fields at the top level, got %s", describe(root.data())).hint("start with calls: NAME: {...}")
 		return
 	}
 	top := c.definition("#Project")
@@ -97,9 +97,9 @@ func (c *compiler) conformProject(root node) {
 	for name, section := range root.fields() {
 		switch {
 		case !top.has(name):
-			section.fault("unknown field").Hintf("%s; a helper's name starts with _, and a type's with #", project.Suggest(name, known))
+			section.fault("unknown field").hint("%s; a helper's name starts with _, and a type's with #", project.Suggest(name, known))
 		case name == "include":
-			section.fault("cannot be computed").Hintf(includeHint)
+			section.fault("cannot be computed").hint(includeHint)
 		case name != "calls" || section.data().Kind() != cue.StructKind:
 			conform(section, top.field(name))
 		}
@@ -125,9 +125,9 @@ func conform(n node, r rule) {
 	}
 	switch {
 	case !data.IsConcrete() || data.Err() != nil:
-		n.doubt("want a value, got %s", describe(data)).Hintf("%s", cmp.Or(r.hint, "write "+r.wanted()))
+		n.doubt("want a value, got %s", describe(data)).hint("%s", cmp.Or(r.hint, "write "+r.wanted()))
 	case strings.ContainsRune(n.text(), 0):
-		n.doubt("holds a NUL character").Hintf("remove it: no path, argument or variable can hold one")
+		n.doubt("holds a NUL character").hint("remove it: no path, argument or variable can hold one")
 	case len(fitting) == 0 || r.value.Unify(data).Validate(cue.Concrete(true)) != nil:
 		mismatch(n, r)
 	}
@@ -161,7 +161,7 @@ func checkOptionals(n node) {
 			sets = true
 		}
 		if sets {
-			field.doubt("has a ? after its name, so it would have no effect").Hintf("remove the ?")
+			field.doubt("has a ? after its name, so it would have no effect").hint("remove the ?")
 		}
 	}
 }
@@ -175,7 +175,7 @@ func unknownField(name string, field node, known []string, hint string) {
 	if nearest != "" || hint == "" {
 		hint = project.Suggest(name, known)
 	}
-	field.fault("unknown field").Hintf("%s", hint)
+	field.fault("unknown field").hint("%s", hint)
 }
 
 func requireFields(n node, r rule, required []string) {
@@ -185,7 +185,7 @@ func requireFields(n node, r rule, required []string) {
 			if _, below := inner.names(); len(below) > 0 && field.sound() {
 				requireFields(field, inner, below)
 			} else {
-				field.doubt("is required").Hintf("%s", cmp.Or(inner.hint, "add it, as "+inner.wanted()))
+				field.doubt("is required").hint("%s", cmp.Or(inner.hint, "add it, as "+inner.wanted()))
 			}
 		}
 	}
@@ -204,7 +204,7 @@ func conformList(n node, r rule) {
 	}
 	switch {
 	case len(items) == 0 && r.below(cue.Index(0)).value.Exists():
-		n.doubt("is empty").Hintf("%s", cmp.Or(r.hint, "give it at least one element"))
+		n.doubt("is empty").hint("%s", cmp.Or(r.hint, "give it at least one element"))
 	case n.sound() && r.value.Unify(n.data()).Err() != nil:
 		mismatch(n, r)
 	}

@@ -15,7 +15,7 @@ func (c *compiler) readNodeGrants(section node) {
 		grant := &project.Grant{Position: n.position(), Folders: map[string]project.FolderGrant{}, Limits: readGrantLimits(n.get("limits"))}
 		for _, call := range n.get("calls").items() {
 			if grant.Calls = append(grant.Calls, call.text()); c.project.Call(call.text()) == nil {
-				call.doubt("there is no call named %q", call.text()).Hintf("%s", project.Suggest(call.text(), c.project.CallNames()))
+				call.doubt("there is no call named %q", call.text()).hint("%s", project.Suggest(call.text(), c.project.CallNames()))
 			}
 		}
 		for handle, folder := range n.get("folders").fields() {
@@ -50,10 +50,10 @@ func (c *compiler) readToolchains(section node) {
 		}
 		if call.Pack == "" {
 			n.doubt("no bundled pack builds this language").
-				Hintf("%s; for another language, name its pack", project.Suggest(language, slices.Sorted(maps.Keys(bundled))))
+				hint("%s; for another language, name its pack", project.Suggest(language, slices.Sorted(maps.Keys(bundled))))
 		}
 		if call.Limits.Concurrency > 0 {
-			n.get("limits").get("concurrency").doubt("a toolchain has no limit of this kind").Hintf("set it in the grants of the node")
+			n.get("limits").get("concurrency").doubt("a toolchain has no limit of this kind").hint("set it in the grants of the node")
 		}
 		c.project.Toolchains[language] = call
 	}

@@ -20,10 +20,10 @@ func mismatch(n node, r rule) {
 		hint = "put text in double quotes; in CUE, single quotes make bytes"
 	}
 	if r.value.IncompleteKind()&data.Kind() != 0 && len(choices) == 0 {
-		n.doubt("%s is not allowed here", describe(data)).Hintf("%s", hint)
+		n.doubt("%s is not allowed here", describe(data)).hint("%s", hint)
 		return
 	}
-	n.doubt("want %s, got %s", r.wanted(), describe(data)).Hintf("%s", hint)
+	n.doubt("want %s, got %s", r.wanted(), describe(data)).hint("%s", hint)
 }
 
 func (r rule) choices() (choices []string) {

@@ -126,7 +126,7 @@ func (n node) position() string {
 func (n node) sound() bool { return !n.c.faulty[n.path] }
 
 // fault reports a problem at the node.
-func (n node) fault(format string, args ...any) *run.Problem {
+func (n node) fault(format string, args ...any) finding {
 	for at := &n; at != nil; at = at.parent {
 		n.c.faulty[at.path] = true
 	}
@@ -134,9 +134,9 @@ func (n node) fault(format string, args ...any) *run.Problem {
 }
 
 // doubt is like fault, unless the node has one already, which may be the cause.
-func (n node) doubt(format string, args ...any) *run.Problem {
+func (n node) doubt(format string, args ...any) finding {
 	if !n.sound() {
-		return &run.Problem{}
+		return finding{&run.Problem{}}
 	}
 	return n.fault(format, args...)
 }
@@ -150,12 +150,17 @@ func (n node) exactlyOne(names ...string) {
 		}
 	}
 	if count != 1 {
-		n.doubt("has %d of the fields %s", count, strings.Join(names, ", ")).Hintf("give it exactly one")
+		n.doubt("has %d of the fields %s", count, strings.Join(names, ", ")).hint("give it exactly one")
 	}
 }
 
-func (c *compiler) add(position, format string, args ...any) *run.Problem {
+func (c *compiler) add(position, format string, args ...any) finding {
 	problem := run.Problemf("", format, args...).At(position)
 	c.problems = append(c.problems, problem)
-	return problem
+	return finding{problem}
 }
+
+// A finding is a problem that is on the list already.
+type finding struct{ problem *run.Problem }
+
+func (f finding) hint(format string, args ...any) { f.problem.Hint = fmt.Sprintf(format, args...) }

@@ -26,10 +26,10 @@ func (d *declaration) readOutput() {
 	case call.Decode == "bytes":
 		call.MediaType = cmp.Or(call.MediaType, "application/octet-stream")
 	case call.MediaType != "":
-		d.get("mediaType").doubt("only a result of bytes has a media type").Hintf(`add decode: "bytes", or remove mediaType`)
+		d.get("mediaType").doubt("only a result of bytes has a media type").hint(`add decode: "bytes", or remove mediaType`)
 	}
 	if call.Decode == "none" && call.ResultFile != "" {
-		d.get("resultFile").doubt(`with decode: "none" there is no result to read`).Hintf("remove one of the two")
+		d.get("resultFile").doubt(`with decode: "none" there is no result to read`).hint("remove one of the two")
 	}
 	if call.Result != nil {
 		d.checkDecode()
@@ -41,7 +41,7 @@ func (d *declaration) checkDecode() {
 	want := func(fits bool, gives, example string) {
 		if !fits {
 			d.get("decode").doubt("%q gives %s, which the result's type does not allow", decode, gives).
-				Hintf("write a type like result: %s, or choose another decode", example)
+				hint("write a type like result: %s, or choose another decode", example)
 		}
 	}
 	switch decode {
@@ -56,29 +56,18 @@ func (d *declaration) checkDecode() {
 	case "bytes":
 		want(canBe(result, shape.Bytes), "bytes", "bytes")
 	case "none":
-		d.get("decode").doubt(`"none" gives no result, but the call declares one`).Hintf("remove result, or choose another decode")
+		d.get("decode").doubt(`"none" gives no result, but the call declares one`).hint("remove result, or choose another decode")
 	}
-}
-
-// options are the alternatives of a union, or else the one shape.
-func options(s *shape.Shape) (all []*shape.Shape) {
-	if s = s.Resolve(); s.Kind != shape.Union {
-		return []*shape.Shape{s}
-	}
-	for _, option := range s.Options {
-		all = append(all, options(option)...)
-	}
-	return all
 }
 
 func canBe(s *shape.Shape, kinds ...shape.Kind) bool {
-	return s == nil || slices.ContainsFunc(options(s), func(option *shape.Shape) bool {
+	return s == nil || slices.ContainsFunc(s.Alternatives(), func(option *shape.Shape) bool {
 		return option.Kind == shape.Any || slices.Contains(kinds, option.Kind)
 	})
 }
 
 func canListOf(s *shape.Shape, kinds ...shape.Kind) bool {
-	return slices.ContainsFunc(options(s), func(option *shape.Shape) bool {
+	return slices.ContainsFunc(s.Alternatives(), func(option *shape.Shape) bool {
 		return option.Kind == shape.Any || option.Kind == shape.List && canBe(option.Items, kinds...)
 	})
 }

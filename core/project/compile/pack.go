@@ -82,7 +82,7 @@ func (c *compiler) conformCall(n node) pack {
 		case core.has(name):
 			conform(field, core.field(name))
 		case shared.has(name) && p.found && !p.accepts(name):
-			field.fault("%s takes no such field", p.name).Hintf("remove it; the fields of this pack are %s", strings.Join(packNames, ", "))
+			field.fault("%s takes no such field", p.name).hint("remove it; the fields of this pack are %s", strings.Join(packNames, ", "))
 		case shared.has(name):
 			conform(field, shared.field(name))
 			if p.found {
@@ -126,7 +126,7 @@ func (c *compiler) readOptions(n node, p pack) jsontext.Value {
 		}
 		encoded, err := value.MarshalJSON()
 		if err != nil {
-			n.get(name).doubt("want a value, got %s", describe(value)).Hintf("write it out, with no types left in it")
+			n.get(name).doubt("want a value, got %s", describe(value)).hint("write it out, with no types left in it")
 			continue
 		}
 		options[name] = encoded

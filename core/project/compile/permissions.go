@@ -29,7 +29,7 @@ func readPermissions(n node) run.Permissions {
 func readGrants(n node) []string {
 	for _, grant := range n.items() {
 		if strings.Contains(grant.text(), "*") {
-			grant.doubt("%q is a pattern, and a grant takes none", grant.text()).Hintf("name the folder, or each file")
+			grant.doubt("%q is a pattern, and a grant takes none", grant.text()).hint("name the folder, or each file")
 		}
 	}
 	if !n.sound() {
@@ -52,11 +52,11 @@ func readDestination(n node) string {
 	const hint = `write it like "db.example:5432", "*.example.com:443" or "[::1]:8080"; network: "any" allows every destination`
 	switch {
 	case err != nil || strings.Contains(n.text(), "/"):
-		n.doubt("%q is not a host and a port", n.text()).Hintf(hint)
+		n.doubt("%q is not a host and a port", n.text()).hint(hint)
 	case port < 1 || port > 65535:
-		n.doubt("%q is not a port from 1 to 65535", portText).Hintf(hint)
+		n.doubt("%q is not a port from 1 to 65535", portText).hint(hint)
 	case notAddress != nil && (!hostName.MatchString(host) || strings.Trim(host, "*.0123456789") == ""):
-		n.doubt("%q is not a host's name or address", host).Hintf(hint)
+		n.doubt("%q is not a host's name or address", host).hint(hint)
 	}
 	return net.JoinHostPort(host, strconv.FormatUint(port, 10))
 }

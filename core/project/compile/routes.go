@@ -23,7 +23,7 @@ func (d *declaration) readValue(n node, sources ...string) project.Value {
 		d.inputField(n.get("from"), value.From)
 	}
 	if value.ResultFile && !d.get("resultFile").exists() && d.get("resultFile").sound() {
-		n.doubt("the call has no result file").Hintf(`name one beside args, as in resultFile: "out.json"`)
+		n.doubt("the call has no result file").hint(`name one beside args, as in resultFile: "out.json"`)
 	}
 	return value
 }
@@ -34,12 +34,12 @@ func (d *declaration) inputField(n node, path string) *shape.Shape {
 		return nil
 	}
 	if d.call.Input == nil {
-		n.doubt("the call has no input to take %q from", path).Hintf("declare it, as in input: %s: string", strings.ReplaceAll(path, ".", ": "))
+		n.doubt("the call has no input to take %q from", path).hint("declare it, as in input: %s: string", strings.ReplaceAll(path, ".", ": "))
 		return nil
 	}
 	field, found := findField(d.call.Input, path)
 	if !found {
-		n.doubt("the input has no field %q", path).Hintf("%s", project.Suggest(path, fieldPaths(d.call.Input, strings.Count(path, "."))))
+		n.doubt("the input has no field %q", path).hint("%s", project.Suggest(path, fieldPaths(d.call.Input, strings.Count(path, "."))))
 	}
 	return field.Shape
 }
@@ -48,7 +48,7 @@ func (d *declaration) inputField(n node, path string) *shape.Shape {
 func findField(s *shape.Shape, path string) (field shape.Field, found bool) {
 	name, rest, nested := strings.Cut(path, ".")
 	optional := false
-	for _, option := range options(s) {
+	for _, option := range s.Alternatives() {
 		i := slices.IndexFunc(option.Fields, func(f shape.Field) bool { return f.Name == name })
 		if i < 0 {
 			optional = true
@@ -64,13 +64,13 @@ func findField(s *shape.Shape, path string) (field shape.Field, found bool) {
 			field, found = candidate, true
 		}
 	}
-	field.Optional = optional || found && slices.ContainsFunc(options(field.Shape), func(s *shape.Shape) bool { return s.Kind == shape.Null })
+	field.Optional = optional || found && slices.ContainsFunc(field.Shape.Alternatives(), func(s *shape.Shape) bool { return s.Kind == shape.Null })
 	return field, found
 }
 
 // fieldPaths lists a type's fields, and theirs down to that depth.
 func fieldPaths(s *shape.Shape, depth int) (paths []string) {
-	for _, option := range options(s) {
+	for _, option := range s.Alternatives() {
 		for _, field := range option.Fields {
 			paths = append(paths, field.Name)
 			if depth > 0 {
@@ -88,7 +88,7 @@ func (d *declaration) readArgs() {
 	for _, n := range nodes {
 		arg := project.Arg{Flag: n.get("flag").text(), Once: n.get("once").is(true), Hyphen: n.get("hyphen").is(true)}
 		if arg.Once && (arg.Flag == "" || strings.HasSuffix(arg.Flag, "=")) && n.sound() {
-			n.get("once").fault("needs a flag that stands by itself").Hintf(`write flag: "--name" with no "=", or remove once`)
+			n.get("once").fault("needs a flag that stands by itself").hint(`write flag: "--name" with no "=", or remove once`)
 		}
 		if join := n.get("join"); join.exists() {
 			n.exactlyOne("from", "join", "resultFile")
@@ -115,7 +115,7 @@ func (d *declaration) checkPositionals(nodes []node) {
 		}
 		if gap != nil {
 			gap.doubt("%q is optional, so without it the positional argument args[%d] would take its place", gapField, i).
-				Hintf(`give it a flag or a default, or move it to the end`)
+				hint(`give it a flag or a default, or move it to the end`)
 			gap = nil
 		}
 		for _, part := range arg.Parts {
@@ -149,19 +149,19 @@ func (d *declaration) readStdin() {
 	case !n.exists():
 		call.Stdin.JSON = d.get("input").exists() && !d.call.Terminal && !slices.ContainsFunc(call.Args, readsInput)
 	case d.call.Terminal:
-		n.doubt("a terminal call has no standard input of its own").Hintf("send the text in a dialog")
+		n.doubt("a terminal call has no standard input of its own").hint("send the text in a dialog")
 	case n.text() == "json":
 		call.Stdin.JSON = true
 		if !d.get("input").exists() && d.get("input").sound() {
-			n.doubt("the call has no input to send").Hintf("declare an input, or remove stdin")
+			n.doubt("the call has no input to send").hint("declare an input, or remove stdin")
 		}
 	case !n.isText():
 		call.Stdin.From = d.readValue(n, "from").From
 		if d.call.Function {
-			n.doubt("an entry function takes its input as arguments").Hintf("remove stdin, and pass the field in args")
+			n.doubt("an entry function takes its input as arguments").hint("remove stdin, and pass the field in args")
 		}
 		if n.sound() && !canBe(d.inputField(n, call.Stdin.From), shape.Text, shape.Bytes) {
-			n.doubt("%q is not text or bytes", call.Stdin.From).Hintf(`name a field that is, or send the whole input with stdin: "json"`)
+			n.doubt("%q is not text or bytes", call.Stdin.From).hint(`name a field that is, or send the whole input with stdin: "json"`)
 		}
 	}
 }
@@ -176,7 +176,7 @@ func (d *declaration) readEnv() {
 
 func checkVariable(n node, name string) {
 	if name == "" || strings.ContainsAny(name, "=$ \x00") {
-		n.doubt("%q cannot be a variable's name", name).Hintf("write the bare name, such as API_KEY")
+		n.doubt("%q cannot be a variable's name", name).hint("write the bare name, such as API_KEY")
 	}
 }
 
@@ -185,10 +185,10 @@ func (d *declaration) readPaths() {
 	for name, n := range d.get("paths").fields() {
 		path := project.Path{Under: n.get("under").file(), Write: n.get("access").text() == "write", Overwrite: n.get("overwrite").is(true)}
 		if field := d.inputField(n, name); !canBe(field, shape.Text) && !canListOf(field, shape.Text) {
-			n.doubt("the input's %q is not text or a list of text", name).Hintf("declare it as string or [...string]")
+			n.doubt("the input's %q is not text or a list of text", name).hint("declare it as string or [...string]")
 		}
 		if path.Overwrite && !path.Write && n.sound() {
-			n.get("overwrite").fault("a path that is only read is never overwritten").Hintf(`set access: "write", or remove overwrite`)
+			n.get("overwrite").fault("a path that is only read is never overwritten").hint(`set access: "write", or remove overwrite`)
 		}
 		if path.Under != "" {
 			d.call.Paths[name] = path
@@ -208,13 +208,13 @@ func (d *declaration) checkRoutes() {
 		return
 	}
 	if !canBe(call.Input, shape.Record) {
-		d.get("input").fault("reaches the program by no route").Hintf(`send it with stdin: "json", or make it a struct and pass its fields`)
+		d.get("input").fault("reaches the program by no route").hint(`send it with stdin: "json", or make it a struct and pass its fields`)
 	}
 	d.checkRouted(d.get("input"), call.Input, "")
 }
 
 func (d *declaration) checkRouted(n node, s *shape.Shape, prefix string) {
-	for _, option := range options(s) {
+	for _, option := range s.Alternatives() {
 		for _, field := range option.Fields {
 			path, at := prefix+field.Name, n.declared(field.Name)
 			switch {
@@ -222,11 +222,11 @@ func (d *declaration) checkRouted(n node, s *shape.Shape, prefix string) {
 			case d.routedBelow(path):
 				d.checkRouted(at, field.Shape, path+".")
 			case d.call.Terminal:
-				at.doubt("reaches the program by no route").Hintf("pass it with {from: %q} in dialog, args or env, or remove it", path)
+				at.doubt("reaches the program by no route").hint("pass it with {from: %q} in dialog, args or env, or remove it", path)
 			case d.call.Function:
-				at.doubt("reaches the program by no route").Hintf("pass it with {from: %q} in args, or set keywords: true", path)
+				at.doubt("reaches the program by no route").hint("pass it with {from: %q} in args, or set keywords: true", path)
 			default:
-				at.doubt("reaches the program by no route").Hintf(`pass it with {from: %q} in args or env, or send the whole input with stdin: "json"`, path)
+				at.doubt("reaches the program by no route").hint(`pass it with {from: %q} in args or env, or send the whole input with stdin: "json"`, path)
 			}
 		}
 	}

@@ -32,9 +32,10 @@ func (c *compiler) readSecrets(section node) {
 func (c *compiler) readSecretName(n node) string {
 	name := n.text()
 	if _, declared := c.project.Secrets[name]; name != "" && !declared {
-		problem := n.doubt("there is no secret named %q", name).Hintf(`declare it, as in secrets: %q: env: "VARIABLE"`, name)
+		found := n.doubt("there is no secret named %q", name)
+		found.hint(`declare it, as in secrets: %q: env: "VARIABLE"`, name)
 		if known := slices.Sorted(maps.Keys(c.project.Secrets)); shape.Nearest(name, known) != "" {
-			problem.Hint = project.Suggest(name, known)
+			found.hint("%s", project.Suggest(name, known))
 		}
 	}
 	return name
@@ -50,7 +51,7 @@ func (c *compiler) readRegistries(section node) {
 			registry.Keys = []string{n.get("key").file()}
 		}
 		if !registryName.MatchString(name) {
-			n.fault("%q cannot be the first part of a pack's name", name).Hintf("use lower-case letters, digits and hyphens")
+			n.fault("%q cannot be the first part of a pack's name", name).hint("use lower-case letters, digits and hyphens")
 		}
 		c.project.Registries[name] = registry
 	}
@@ -66,11 +67,11 @@ func readRegistryURL(n node) string {
 	address, err := url.Parse(n.text())
 	switch {
 	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
-		n.doubt("is not a registry's address").Hintf(`write it like "https://packs.example", or give the path of a folder`)
+		n.doubt("is not a registry's address").hint(`write it like "https://packs.example", or give the path of a folder`)
 	case address.User != nil:
-		n.doubt("holds a user name or password").Hintf("remove it, and use docker login or $AEL_REGISTRY_TOKEN")
+		n.doubt("holds a user name or password").hint("remove it, and use docker login or $AEL_REGISTRY_TOKEN")
 	case address.Scheme == "http" && !isLoopback(address.Hostname()):
-		n.doubt("plain HTTP works only on loopback").Hintf("use https://")
+		n.doubt("plain HTTP works only on loopback").hint("use https://")
 	}
 	return n.text()
 }
@@ -92,7 +93,7 @@ func (c *compiler) readCallers(section node) {
 			Calls:  c.readCallNames(n.get("calls")),
 		}
 		if other, taken := owners[caller.TokenSecret]; taken && caller.TokenSecret != "" {
-			token.doubt("is also the token of %q, so the two could not be told apart", other).Hintf("give each caller a secret of its own")
+			token.doubt("is also the token of %q, so the two could not be told apart", other).hint("give each caller a secret of its own")
 		}
 		owners[caller.TokenSecret] = name
 		c.project.Callers[name] = caller
@@ -120,7 +121,7 @@ func (c *compiler) readCallNames(list node) (names []string) {
 		case c.hasComponents():
 			c.project.Mentions = append(c.project.Mentions, project.Mention{Name: name, Position: n.position()})
 		default:
-			n.fault("there is no call named %q", name).Hintf("%s", project.Suggest(name, c.project.CallNames()))
+			n.fault("there is no call named %q", name).hint("%s", project.Suggest(name, c.project.CallNames()))
 		}
 		names = append(names, name)
 	}

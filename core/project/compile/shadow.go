@@ -47,7 +47,7 @@ func (c *compiler) checkShadow(name *ast.Ident, what string) {
 		return
 	}
 	c.add(place(name.Pos()), "%s here means the field of that name on line %d, which shadows the %s", name.Name, name.Node.Pos().Line(), what).
-		Hintf(`put that field's label in quotes: "%s": ...`, name.Name)
+		hint(`put that field's label in quotes: "%s": ...`, name.Name)
 }
 
 // typeNames are the names that stand where a type would. In number * 2 or

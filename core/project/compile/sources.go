@@ -91,7 +91,7 @@ func (c *compiler) readSource(path, wantedAt string) []*ast.File {
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathError.Err
 		}
-		c.add(wantedAt, "cannot read %s: %v", name, err).Hintf("it must be a CUE file; paths start at the project's folder")
+		c.add(wantedAt, "cannot read %s: %v", name, err).hint("it must be a CUE file; paths start at the project's folder")
 		return nil
 	}
 	c.project.Sources = append(c.project.Sources, project.Source{Path: path, Text: text})
@@ -112,7 +112,7 @@ const includeHint = `write the names out at the top level, as in include: ["type
 func (c *compiler) readIncludes(expression ast.Expr) (files []*ast.File) {
 	list, ok := expression.(*ast.ListLit)
 	if !ok {
-		c.add(place(expression.Pos()), "include: want a list of file names").Hintf(includeHint)
+		c.add(place(expression.Pos()), "include: want a list of file names").hint(includeHint)
 		return nil
 	}
 	for _, element := range list.Elts {
@@ -121,7 +121,7 @@ func (c *compiler) readIncludes(expression ast.Expr) (files []*ast.File) {
 			name, _ = literal.Unquote(text.Value)
 		}
 		if name == "" {
-			c.add(place(element.Pos()), "include: want a file name in quotes").Hintf(includeHint)
+			c.add(place(element.Pos()), "include: want a file name in quotes").hint(includeHint)
 			continue
 		}
 		files = append(files, c.readSource(c.absolute(name), place(element.Pos()))...)
@@ -165,12 +165,12 @@ func expandHome(path string) string {
 func (c *compiler) addSyntaxErrors(err error) {
 	for _, each := range cueerrors.Errors(err) {
 		format, args := each.Msg()
-		problem := c.add(place(each.Position()), format, args...)
-		if strings.Contains(problem.Message, "UTF-8") || strings.Contains(problem.Message, "NUL") {
-			problem.Hintf("save the file as UTF-8")
+		found := c.add(place(each.Position()), format, args...)
+		if strings.Contains(found.problem.Message, "UTF-8") || strings.Contains(found.problem.Message, "NUL") {
+			found.hint("save the file as UTF-8")
 			return
 		}
-		problem.Hintf("check the quotes, commas and brackets here and just before; comments start with //")
+		found.hint("check the quotes, commas and brackets here and just before; comments start with //")
 	}
 }
 
@@ -183,14 +183,14 @@ func (c *compiler) addCUEErrors(err error, files []*ast.File) {
 		if len(places) == 0 {
 			places = []string{project.FileName}
 		}
-		problem := c.add(places[0], "%s", cueerrors.String(each))
+		found := c.add(places[0], "%s", cueerrors.String(each))
 		switch format, args := each.Msg(); {
 		case format == "reference %q not found":
-			problem.Hint = referenceHint(fmt.Sprint(args[0]), files)
+			found.hint("%s", referenceHint(fmt.Sprint(args[0]), files))
 		case len(places) > 1:
-			problem.Hintf("CUE merges all that is said of one field; make this agree with %s", strings.Join(places[1:], ", "))
+			found.hint("CUE merges all that is said of one field; make this agree with %s", strings.Join(places[1:], ", "))
 		default:
-			problem.Hintf("correct the CUE here; the language is described at https://cuelang.org/docs")
+			found.hint("correct the CUE here; the language is described at https://cuelang.org/docs")
 		}
 	}
 }

@@ -4,10 +4,11 @@ It loads the script, since only Python can work out either. ael runs it confined
 """
 
 import ast
+import signal
 
 program, report, wanted = sys.argv[1:4]
 with open(program, "rb") as file:
-    TREE = ast.parse(file.read(), program)
+    TREE = ast.parse(b"" if program.endswith(".pyz") else file.read(), program)
 STEM = os.path.splitext(os.path.basename(program))[0]
 NODES = list(ast.walk(TREE))
 CONSTANTS = [node.value for node in NODES if isinstance(node, ast.Constant)]
@@ -121,7 +122,13 @@ def documented(name: str, documentation: str) -> str:
     return ""
 
 
+def give_up(*_: object) -> None:
+    sys.exit("it was still running after 20 seconds")
+
+
 def describe() -> dict:
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(20)
     answer = {"readsStdin": bool(NAMES & {"stdin", "fileinput"}), "description": summary(ast.get_docstring(TREE))}
     root, package = place()
     sys.path.insert(0, root)
