@@ -10,6 +10,8 @@ package box
 import (
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -22,17 +24,42 @@ type Policy struct {
 	run.Permissions
 	// Exact are more paths to read, and ExactWrite to write, that callers chose.
 	// They hold no symbolic links, and one that has gained a link is refused.
+	// Whoever sets them has made sure that they may lie inside a private folder.
 	Exact, ExactWrite []string
 	// Visible folders can be listed, but what is not granted in them is denied.
 	// Whatever else is not granted may be hidden.
 	Visible []string
+	// Project is visible too, and is denied even where it lies among the system's files.
+	Project string
+	// Reachable folders can be entered, and no more.
+	Reachable []string
 	// Private paths can be neither read nor changed, and Frozen ones cannot be
 	// changed, replaced or made. A grant that would allow it is narrowed or refused.
 	Private, Frozen []string
 	// Limits are enforced here for memory, CPU, processes and temp, over the whole tree.
 	Limits run.Limits
-	// Trusted runs programs unconfined if this host cannot enforce the policy.
+	// Trusted runs programs unconfined if this host cannot enforce the permissions.
 	Trusted bool
+}
+
+// enforced is what holds in a box that was opened for the policy.
+func (p *Policy) enforced() []string {
+	words := []string{"files", "network"}
+	if p.Unconfined {
+		words = []string{"unconfined"}
+	} else if p.NoSpawn {
+		words = append(words, "spawn")
+	}
+	return append(words, p.limitNames()...)
+}
+
+func (p *Policy) limitNames() (names []string) {
+	for i, value := range []int64{int64(p.Limits.Memory), int64(p.Limits.CPU), int64(p.Limits.Processes), int64(p.Limits.Temp)} {
+		if value > 0 {
+			names = append(names, []string{"memory", "cpu", "processes", "temp"}[i])
+		}
+	}
+	return names
 }
 
 // A Command is one program to run.
@@ -79,6 +106,17 @@ type Exit struct {
 	PeakMemory int64
 	// Kept is the regular file that Keep named, if the program made it. The caller closes it.
 	Kept *os.File
-	// Refused are the network destinations that it tried and was not granted.
+	// Refused are the destinations that it tried and was not granted: "host:port", or a name alone.
 	Refused []string
+}
+
+// environment adds the private folders to a command's variables.
+func environment(listed []string, temp, home string) []string {
+	env := slices.Clip(listed)
+	for _, variable := range [][2]string{{"HOME=", home}, {"TMPDIR=", temp}} {
+		if !slices.ContainsFunc(listed, func(each string) bool { return strings.HasPrefix(each, variable[0]) }) {
+			env = append(env, variable[0]+variable[1])
+		}
+	}
+	return env
 }

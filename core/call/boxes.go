@@ -28,7 +28,7 @@ func (a *attempt) policy() box.Policy {
 	policy := box.Policy{
 		Permissions: a.call.Permissions,
 		Exact:       a.paths.Read, ExactWrite: a.paths.Write,
-		Visible: append([]string{a.project.Dir, a.call.Dir}, a.plan.Visible...),
+		Project: a.project.Dir, Visible: a.plan.Visible, Reachable: []string{a.call.Dir},
 		Private: a.private, Frozen: a.frozen,
 		Limits:  boxLimits(a.limits),
 		Trusted: a.trusted,

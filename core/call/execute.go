@@ -23,7 +23,7 @@ func (a *attempt) execute(ctx context.Context, bound binding) error {
 
 	command := a.command(bound, confinement.Temp(), confinement.Home())
 	command.Grace = time.Duration(a.limits.Grace)
-	out := a.connect(ctx, &command)
+	out := a.connect(&command)
 	var exit box.Exit
 	if bound.dialog != nil {
 		exit, err = bound.dialog.run(ctx, confinement, command)

@@ -23,7 +23,7 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 		return ""
 	}
 	if len(exit.Refused) > 0 {
-		return paste("reach "+exit.Refused[0], "network", exit.Refused[0], a.call.Permissions.Network)
+		return paste("reach "+exit.Refused[0], "network", withPort(exit.Refused[0], said), a.call.Permissions.Network)
 	}
 	lines := strings.Split(said[max(0, len(said)-complaintBytes):], "\n")
 	for _, line := range slices.Backward(lines) {
@@ -44,6 +44,17 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 
 func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// withPort completes a name whose lookup was refused, before any port was tried.
+func withPort(destination, said string) string {
+	if strings.Contains(destination, ":") {
+		return destination
+	}
+	if found := regexp.MustCompile(regexp.QuoteMeta(destination) + `(?::|', port=| port )(\d+)`).FindStringSubmatch(said); found != nil {
+		return destination + ":" + found[1]
+	}
+	return destination + ":443"
 }
 
 func destinationIn(text string) string {

@@ -2,7 +2,6 @@ package call
 
 import (
 	"bytes"
-	"context"
 	"io"
 
 	"github.com/ael-lang/ael/core/box"
@@ -10,8 +9,8 @@ import (
 	"github.com/ael-lang/ael/core/call/mask"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/project"
-	"github.com/ael-lang/ael/core/project/judge"
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/shape"
 )
 
 // outputs are the streams of one run.
@@ -29,7 +28,7 @@ func LogsToStdout(c *project.Call) bool {
 	return c.Function || c.ResultFile != "" || c.Decode == "none"
 }
 
-func (a *attempt) connect(ctx context.Context, command *box.Command) *outputs {
+func (a *attempt) connect(command *box.Command) *outputs {
 	limit := int(a.limits.Output)
 	out := &outputs{result: &resultStream{limit: limit}, stderr: newLogStream(limit, &a.secrets, &a.events, run.EventStderr)}
 	command.Stdout, command.Stderr = out.result, out.stderr
@@ -47,8 +46,8 @@ func (a *attempt) connect(ctx context.Context, command *box.Command) *outputs {
 	}
 	out.shownLive = a.secrets.Writer(writerFunc(func(data []byte) { a.events.emit(run.EventStdout, data) }))
 	out.result.live = out.shownLive
-	if (a.call.Decode == "jsonl" || a.call.Decode == "lines") && !a.call.Terminal {
-		out.items = &itemWriter{ctx: ctx, attempt: a}
+	if items := a.streamedItems(); items != nil {
+		out.items = &itemWriter{attempt: a, items: items}
 		out.result.live = io.MultiWriter(out.shownLive, out.items)
 	}
 	return out
@@ -74,11 +73,21 @@ func (out *outputs) showResultStream(envelope *run.Envelope, secrets *mask.Secre
 	}
 }
 
+// streamedItems is the type of the elements to emit as they come, or nil. The
+// command line prints a list whole, and a type that needs CUE is judged whole.
+func (a *attempt) streamedItems() *shape.Shape {
+	byLine := (a.call.Decode == "jsonl" || a.call.Decode == "lines") && !a.call.Terminal
+	if result := resultShape(a.call); byLine && a.request.Caller != run.CommandLine && !result.NeedsCUE() {
+		return result.Resolve().Items
+	}
+	return nil
+}
+
 // An itemWriter emits each line as a checked element. It stops for good at the
 // first that does not fit; the check of the whole result then says why.
 type itemWriter struct {
-	ctx context.Context
 	*attempt
+	items          *shape.Shape
 	partial        []byte
 	begun, stopped bool
 }
@@ -100,16 +109,14 @@ func (w *itemWriter) emit(line []byte) {
 	if !w.begun {
 		line, w.begun = home.TextBytes(line), true
 	}
-	items := resultShape(w.call).Resolve().Items
-	// A type that needs CUE is judged once, as a whole, and not by a process for each line.
-	if w.stopped = w.stopped || items == nil || resultShape(w.call).NeedsCUE(); w.stopped || len(line) == 0 {
+	if w.stopped || len(line) == 0 {
 		return
 	}
-	element := decode.Line(w.call.Decode, line, items)
+	element := decode.Line(w.call.Decode, line, w.items)
 	if element == nil {
 		return
 	}
-	checked, err := judge.Check(w.ctx, w.project.Sources, items, element, false)
+	checked, err := w.items.CheckResult(element)
 	if w.stopped = err != nil || w.secrets.Begins(line) || w.secrets.InJSON(checked) != ""; !w.stopped {
 		w.events.emit(run.EventItem, checked)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,9 +22,23 @@ import (
 // A Value is decoded output, which remembers where its parts were printed.
 type Value struct {
 	JSON []byte
-	// unit is "line" or "row", and numbers has one for each element of a list.
-	unit    string
-	numbers []int
+	// unit is "line" or "row".
+	unit string
+	// skipped counts, from each of these elements of a list on, the lines that
+	// gave no element. It has few entries, however long the list is.
+	skipped []gap
+	length  int
+}
+
+type gap struct{ index, lines int }
+
+func (v *Value) numberOf(index int) int {
+	for _, g := range slices.Backward(v.skipped) {
+		if g.index <= index {
+			return index + 1 + g.lines
+		}
+	}
+	return index + 1
 }
 
 // Output decodes output in one of the formats of a call's decode field.
@@ -72,13 +87,13 @@ func (v *Value) Where(path string) string {
 		return ""
 	}
 	index, err := strconv.Atoi(parts[1])
-	if err != nil || index >= len(v.numbers) {
+	if err != nil || index >= v.length {
 		return ""
 	}
 	if v.unit == "row" && parts[2] != "" {
-		return fmt.Sprintf("row %d, column %s", v.numbers[index], parts[2])
+		return fmt.Sprintf("row %d, column %s", v.numberOf(index), parts[2])
 	}
-	return fmt.Sprintf("%s %d", v.unit, v.numbers[index])
+	return fmt.Sprintf("%s %d", v.unit, v.numberOf(index))
 }
 
 func newList(unit string, size int) *Value {
@@ -87,10 +102,13 @@ func newList(unit string, size int) *Value {
 
 // startElement is followed by appending the element to v.JSON.
 func (v *Value) startElement(number int) {
-	if len(v.numbers) > 0 {
+	if v.length > 0 {
 		v.JSON = append(v.JSON, ',')
 	}
-	v.numbers = append(v.numbers, number)
+	if v.numberOf(v.length) != number {
+		v.skipped = append(v.skipped, gap{v.length, number - v.length - 1})
+	}
+	v.length++
 }
 
 func (v *Value) endList() *Value {

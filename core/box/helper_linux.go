@@ -1,0 +1,110 @@
+//go:build linux && (amd64 || arm64)
+
+package box
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/home"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// A helper is the ael-box process of one box. It needs no signal to die with
+// ael: it sees its socket close.
+type helper struct {
+	pid  int
+	conn wire.Conn
+	*poller
+}
+
+func startHelper(namespaces, confined, ownNetwork bool) (*helper, error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(pair[1])
+	h := &helper{conn: wire.Conn(pair[0])}
+	if h.poller, err = newPoller(pair[0]); err != nil {
+		unix.Close(pair[0])
+		return nil, err
+	}
+	var flags uintptr
+	switch {
+	case namespaces && confined && ownNetwork:
+		flags = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET
+	case namespaces && confined:
+		flags = unix.CLONE_NEWNS | unix.CLONE_NEWPID
+	case namespaces:
+		flags = unix.CLONE_NEWNS
+	}
+	// Root needs no user namespace, unless a container has taken its capabilities.
+	if err = unix.EPERM; flags == 0 || os.Geteuid() == 0 {
+		h.pid, err = fork(pair[1], &syscall.SysProcAttr{Cloneflags: flags})
+	}
+	if flags != 0 && errors.Is(err, unix.EPERM) {
+		h.pid, err = fork(pair[1], inUserNamespace(flags))
+	}
+	if err == nil {
+		return h, nil
+	}
+	h.hangUp()
+	if _, statErr := os.Stat(home.Helper("ael-box")); flags == 0 || statErr != nil || isShortage(err) {
+		return nil, run.Problemf(run.Unavailable, "cannot start %s: %v", home.Helper("ael-box"), err).
+			Hintf("try again when the machine is less busy, or install ael again")
+	}
+	return nil, &lack{wire.LacksNamespaces, "make namespaces: " + err.Error()}
+}
+
+// isShortage tells a passing failure from a host that refuses.
+func isShortage(err error) bool {
+	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
+}
+
+func inUserNamespace(flags uintptr) *syscall.SysProcAttr {
+	same := func(id int) []syscall.SysProcIDMap {
+		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
+	}
+	return &syscall.SysProcAttr{
+		Cloneflags: flags | unix.CLONE_NEWUSER, UidMappings: same(os.Geteuid()), GidMappings: same(os.Getegid()),
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE},
+	}
+}
+
+func fork(socket int, attributes *syscall.SysProcAttr) (pid int, err error) {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(null)
+	attributes.Setsid = true // Ctrl-C is for ael alone, which then stops the program in good order.
+	return syscall.ForkExec(home.Helper("ael-box"), []string{"ael-box"}, &syscall.ProcAttr{
+		Dir: "/", Env: []string{"GOMAXPROCS=1"}, Sys: attributes,
+		Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(socket)},
+	})
+}
+
+// alive holds between runs, when a helper has nothing to say but that it is gone.
+func (h *helper) alive() bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(h.conn), Events: unix.POLLIN}}, 0)
+	return ready <= 0
+}
+
+func (h *helper) hangUp() {
+	// A child that is between fork and exec holds the socket too, so closing alone might not be seen.
+	_ = unix.Shutdown(int(h.conn), unix.SHUT_RDWR)
+	unix.Close(int(h.conn))
+	h.close()
+}
+
+func (h *helper) wait() {
+	for {
+		if _, err := unix.Wait4(h.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}

@@ -1,0 +1,116 @@
+//go:build linux && (amd64 || arm64)
+
+package inside
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ael-lang/ael/core/box/wire"
+)
+
+// How often orphans are reaped, the counters of limits read, and processes tended while they stop.
+const (
+	reapTick  = time.Second
+	limitTick = 25 * time.Millisecond
+	stopTick  = 2 * time.Millisecond
+)
+
+// A run is one program and all that it starts.
+type run struct {
+	*box
+	*wire.Start
+	pid, pidfd int
+	exited     bool
+	// forceAt is set once the program has been asked to stop.
+	forceAt time.Time
+	// traced are the threads that were there when it was asked.
+	traced map[int]bool
+	// held are closed when the run ends.
+	held []int
+	end  wire.End
+}
+
+func (b *box) run(start *wire.Start, descriptors []int) (err error) {
+	r := &run{box: b, Start: start}
+	if failure := r.start(descriptors); failure != nil {
+		setFailure(&r.end, failure)
+	} else {
+		err = r.watch()
+	}
+	r.endTree()
+	r.checkLimits()
+	b.groups.measure(&r.end)
+	r.end.Refused = b.network.finish()
+	kept := b.scratch.keep(start.Keep)
+	err = errors.Join(err, core.Send(&r.end, kept...))
+
+	// The caller has its answer, and does not wait for the rest.
+	wire.CloseAll(append(r.held, kept...))
+	return errors.Join(err, b.scratch.clear(), b.groups.reset())
+}
+
+// watch returns when the run is over, or has to be. An error means that the core is gone.
+func (r *run) watch() (err error) {
+	var waits []unix.PollFd
+	for {
+		waits = r.network.appendWaits(append(waits[:0], readable(wire.Socket), readable(r.pidfd)))
+		if r.exited {
+			waits[1].Fd = closed
+		}
+		if _, err := unix.Poll(waits, int(r.patience().Milliseconds())); err != nil && !errors.Is(err, unix.EINTR) {
+			return err
+		}
+		r.network.serve(waits[2:])
+		left := r.reap()
+		stopping := !r.forceAt.IsZero()
+		// Children get the grace period too, even if their parent needed none.
+		if r.exited && (!stopping || !left) || stopping && time.Now().After(r.forceAt) || r.checkLimits() {
+			return nil
+		}
+		if waits[0].Revents == 0 {
+			continue
+		}
+		message, _, err := core.Receive()
+		if err != nil {
+			return err
+		}
+		if r.end.Stopped = true; message.(*wire.Stop).AtOnce {
+			return nil
+		}
+		if !stopping {
+			// Stopping traces the processes, which a confined thread may not do.
+			r.outside(func() {
+				r.askToStop()
+				err = r.watch()
+				r.endTree()
+			})
+			return err
+		}
+	}
+}
+
+func readable(fd int) unix.PollFd { return unix.PollFd{Fd: int32(fd), Events: unix.POLLIN} }
+
+func (r *run) patience() time.Duration {
+	switch {
+	case !r.forceAt.IsZero():
+		return stopTick
+	case r.Limits != wire.Limits{}:
+		return limitTick
+	}
+	return reapTick
+}
+
+// checkLimits records the first limit that the kernel counts as reached.
+func (r *run) checkLimits() (reached bool) {
+	if r.end.Limit == "" && r.scratch.full() {
+		r.end.Limit = "temp"
+	}
+	if r.end.Limit == "" {
+		r.end.Limit = r.groups.reached()
+	}
+	return r.end.Limit != ""
+}

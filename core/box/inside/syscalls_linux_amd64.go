@@ -1,0 +1,15 @@
+package inside
+
+import "golang.org/x/sys/unix"
+
+const architecture = unix.AUDIT_ARCH_X86_64
+
+var (
+	forks = []uint32{unix.SYS_FORK, unix.SYS_VFORK}
+	// opens gives the index of each call's flags.
+	opens            = map[uint32]uint32{unix.SYS_OPEN: 1, unix.SYS_OPENAT: 2}
+	olderFileChanges = []fileChange{
+		{unix.SYS_CHMOD, none, 0, none, false}, {unix.SYS_CHOWN, none, 0, none, false}, {unix.SYS_LCHOWN, none, 0, none, true},
+		{unix.SYS_UTIME, none, 0, none, false}, {unix.SYS_UTIMES, none, 0, none, false}, {unix.SYS_FUTIMESAT, 0, 1, none, false},
+	}
+)

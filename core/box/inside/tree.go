@@ -1,0 +1,145 @@
+//go:build linux && (amd64 || arm64)
+
+package inside
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// reap collects all that has ended, and reports whether any process is left.
+func (r *run) reap() (left bool) {
+	for {
+		var status unix.WaitStatus
+		var usage unix.Rusage
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, &usage)
+		switch {
+		case errors.Is(err, unix.EINTR):
+			continue
+		case err != nil || pid == 0:
+			return err == nil
+		case status.Stopped():
+			r.resume(pid, status)
+			continue
+		case pid == r.pid:
+			r.exited, r.end.Status = true, int(status)
+		}
+		// The end of a traced child is reported to its parent as well, which then counts it.
+		if pid == r.pid || !r.traced[pid] {
+			r.end.CPU += usage.Utime.Nano() + usage.Stime.Nano()
+		}
+		r.end.PeakMemory = max(r.end.PeakMemory, usage.Maxrss*1024)
+	}
+}
+
+// endTree returns when nothing is left. Every orphan comes to the helper, so
+// having no children means that there is no process at all.
+func (r *run) endTree() {
+	for r.reap() {
+		r.signalTree(unix.SIGKILL)
+		// A wait that blocks could be for a process that was born during the signals.
+		time.Sleep(200 * time.Microsecond)
+	}
+}
+
+func (r *run) signalTree(signal unix.Signal) {
+	if r.isInit() {
+		_ = unix.Kill(-1, signal)
+		return
+	}
+	processes := descendants()
+	if signal == unix.SIGKILL {
+		// A whole group dies at once, which a process that keeps forking cannot outrun.
+		for _, process := range processes {
+			_ = unix.Kill(-process.group, signal)
+		}
+	}
+	for _, process := range processes {
+		_ = unix.Kill(process.pid, signal)
+	}
+}
+
+func (r *run) askToStop() {
+	r.forceAt = time.Now().Add(time.Duration(r.Grace))
+	r.forbidNewProcesses()
+	r.signalTree(unix.SIGTERM)
+	if r.Terminal {
+		r.signalTree(unix.SIGHUP) // An interactive shell ignores SIGTERM.
+	}
+	r.signalTree(unix.SIGCONT)
+}
+
+// forbidNewProcesses traces every thread, so that a new process is held before
+// its first instruction, and [run.resume] kills it. A limit on tasks would also
+// forbid threads, and a JVM needs a new one to handle SIGTERM.
+func (r *run) forbidNewProcesses() {
+	const options = unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
+	r.traced = map[int]bool{}
+	for _, process := range descendants() {
+		for _, thread := range numberedEntries("/proc/" + strconv.Itoa(process.pid) + "/task") {
+			// Where tracing is not allowed, new processes last until the grace period ends.
+			_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_SEIZE, uintptr(thread), 0, options, 0, 0)
+			r.traced[thread] = errno == 0
+		}
+	}
+}
+
+// resume lets a traced thread go on, with the signal that it was about to get.
+func (r *run) resume(thread int, status unix.WaitStatus) {
+	signal := status.StopSignal()
+	if isEvent := status>>16 != 0; isEvent {
+		signal = 0
+	}
+	if !r.traced[thread] {
+		r.traced[thread] = true
+		if leadsProcess := unix.Tgkill(thread, thread, 0) == nil; leadsProcess {
+			_ = unix.Kill(thread, unix.SIGKILL)
+		}
+	}
+	_ = unix.PtraceCont(thread, int(signal))
+}
+
+type process struct{ pid, parent, group int }
+
+func readProcess(pid int) (process, bool) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// After the name, which may hold anything, come the state, the parent and the group.
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if err != nil || len(fields) < 3 {
+		return process{}, false
+	}
+	parent, _ := strconv.Atoi(string(fields[1]))
+	group, _ := strconv.Atoi(string(fields[2]))
+	return process{pid, parent, group}, group > 0
+}
+
+// descendants are all the processes of the current run.
+func descendants() []process {
+	children := map[int][]process{}
+	for _, pid := range numberedEntries("/proc") {
+		if process, ok := readProcess(pid); ok {
+			children[process.parent] = append(children[process.parent], process)
+		}
+	}
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].pid]...)
+		delete(children, found[i].pid)
+	}
+	return found
+}
+
+func numberedEntries(folder string) (numbers []int) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(entry.Name()); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}

@@ -1,0 +1,144 @@
+//go:build linux && (amd64 || arm64)
+
+package box
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// running is the core's side of one run.
+type running struct {
+	*Box
+	command *Command
+	outputs []*output
+	relays  relays
+	// cutOff is set once a writer has failed.
+	cutOff bool
+	// release are called when the run is over.
+	release []func()
+}
+
+// Run starts a program and waits until all that it started is gone. The error
+// says why it did not start. Ending ctx forbids new processes, asks the others
+// to stop, and forces them after the grace period.
+func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
+	r := &running{Box: b, command: &command}
+	defer r.finish()
+	if err := r.start(); err != nil {
+		b.broken = true
+		return Exit{}, run.Problemf(run.NotStarted, "the sandbox could not start the program: %v", err).Hintf("call again")
+	}
+	defer context.AfterFunc(ctx, func() { r.stop(false) })()
+
+	end, kept, err := r.follow()
+	r.drain()
+	if err != nil {
+		b.broken = true                                                            // The kernel ends what was in it with this signal.
+		return Exit{Signal: "SIGKILL", Stopped: r.cutOff || ctx.Err() != nil}, nil //nolint:nilerr // It did start.
+	}
+	if end.Step != "" {
+		return Exit{}, whyNotStarted(&command, end.Step, unix.Errno(end.Errno))
+	}
+	exit := exitOf(end)
+	exit.Stopped = exit.Stopped || r.cutOff
+	if len(kept) > 0 {
+		exit.Kept = os.NewFile(uintptr(kept[0]), command.Keep)
+	}
+	r.relays.flush(ctx)
+	return exit, nil
+}
+
+func exitOf(end *wire.End) Exit {
+	exit := Exit{Stopped: end.Stopped, Limit: end.Limit, CPU: time.Duration(end.CPU), PeakMemory: end.PeakMemory, Refused: end.Refused}
+	if status := unix.WaitStatus(end.Status); !status.Signaled() {
+		exit.Code = status.ExitStatus()
+	} else if exit.Signal = unix.SignalName(status.Signal()); exit.Signal == "" {
+		exit.Signal = status.Signal().String()
+	}
+	return exit
+}
+
+func (r *running) start() error {
+	c := r.command
+	start := &wire.Start{
+		Path: c.Path, Args: c.Args, Env: environment(c.Env, r.Temp(), r.Home()), Dir: c.Dir, Keep: c.Keep,
+		Terminal: c.Window != nil, Reply: c.Reply != nil, File: c.File != nil, Grace: int64(c.Grace),
+	}
+	if start.Dir == "" {
+		start.Dir = r.Home()
+	}
+	if c.Window != nil {
+		start.Rows, start.Columns = c.Window.Rows, c.Window.Columns
+	}
+	stdin, descriptors, err := r.openPipes()
+	if stdin >= 0 {
+		defer unix.Close(stdin)
+	}
+	if err != nil {
+		return err
+	}
+	if c.File != nil {
+		descriptors = append(descriptors, int(c.File.Fd()))
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.current = r
+	return r.conn.Send(start, descriptors...)
+}
+
+func (r *running) stop(atOnce bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.current == r {
+		_ = r.conn.Send(&wire.Stop{AtOnce: atOnce}) // A helper that is gone is seen by follow.
+	}
+}
+
+// follow passes output on until the helper says that the run is over.
+func (r *running) follow() (*wire.End, []int, error) {
+	for {
+		ready, err := r.next()
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, event := range ready {
+			if int(event.Fd) != int(r.conn) {
+				r.pass(int(event.Fd))
+				continue
+			}
+			message, descriptors, err := r.conn.Receive()
+			switch message := message.(type) {
+			case *wire.End:
+				return message, descriptors, nil
+			case *wire.Relay:
+				r.relays.start(descriptors, message.Destination)
+			case *wire.Terminal:
+				err = r.joinTerminal(descriptors)
+			}
+			if err != nil {
+				return nil, nil, errors.Join(err, unix.Shutdown(int(r.conn), unix.SHUT_RDWR))
+			}
+		}
+	}
+}
+
+func (r *running) finish() {
+	r.mutex.Lock()
+	r.current = nil
+	r.mutex.Unlock()
+	r.relays.close()
+	for _, release := range r.release {
+		release()
+	}
+}
