@@ -21,10 +21,10 @@ func (c *compiler) readWorkers(section node) {
 			Reconnect: run.Duration(time.Minute), Position: n.position(),
 		}
 		if host, port, _ := net.SplitHostPort(worker.Address); worker.Address != "" && (host == "" || port == "") {
-			n.get("address").doubt("is not a host and a port").Hintf(`write it like "gpu1.example:7443"`)
+			n.get("address").doubt("is not a host and a port").hint(`write it like "gpu1.example:7443"`)
 		}
 		if n.get("nats").exists() != n.get("pool").exists() {
-			n.doubt("has only one of nats and pool").Hintf("a pool needs both, and a single worker only address")
+			n.doubt("has only one of nats and pool").hint("a pool needs both, and a single worker only address")
 		}
 		if reconnect := n.get("reconnect"); reconnect.text() != "" {
 			if err := worker.Reconnect.UnmarshalText([]byte(reconnect.text())); err != nil {
@@ -39,7 +39,7 @@ func (c *compiler) readWorkers(section node) {
 func (c *compiler) readWorkerName(n node) string {
 	name := n.text()
 	if _, declared := c.project.Workers[name]; name != "" && !declared {
-		n.doubt("there is no worker named %q", name).Hintf("%s", project.Suggest(name, slices.Sorted(maps.Keys(c.project.Workers))))
+		n.doubt("there is no worker named %q", name).hint("%s", project.Suggest(name, slices.Sorted(maps.Keys(c.project.Workers))))
 	}
 	return name
 }
