@@ -14,6 +14,8 @@ calls: log: {
 		{flag: "--author=", from: "author"},
 		"--", {from: "files"},
 	]
+	// The machine's own git settings are not granted, and are not wanted here.
+	env: GIT_CONFIG_NOSYSTEM: "1"
 	decode: "lines"
 	result: [...string]
 	permissions: read: ["repository/.git"]
