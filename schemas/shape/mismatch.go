@@ -112,7 +112,7 @@ func (c *checker) explain() *Mismatch {
 	}
 	mismatch := Mismatchf(path, "%s, got %s", wanted, got).Hintf("give one of those")
 	if value[0] == '"' {
-		if near := Nearest(string(unquote(value)), s.listedTexts()); near != "" {
+		if near := Nearest(strings.TrimSpace(string(unquote(value))), s.listedTexts()); near != "" {
 			mismatch.Hint = fmt.Sprintf("did you mean %s?", quote(near))
 		}
 	}
@@ -158,6 +158,9 @@ func kindHint(s *Shape, value []byte) string {
 	}
 	if s.takes(List) && s.Accepts([]byte("["+string(value)+"]")) {
 		return "put it in a list: [" + shorten(value) + "]"
+	}
+	if value[0] == 'n' {
+		return "null is not the same as absent: leave an optional field out, or give a value of the type " + s.brief()
 	}
 	return "give a value of the type " + s.brief()
 }

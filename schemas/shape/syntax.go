@@ -117,6 +117,8 @@ func syntaxHint(data []byte, at int) string {
 		return "JSON spells these true, false and null"
 	case startsWith("'", "“", "”"):
 		return `JSON puts text and field names in plain double quotes: {"name": "text"}`
+	case startsWith("```"):
+		return "leave out the Markdown fence around the JSON"
 	case startsWith("//", "/*", "#"):
 		return "JSON has no comments"
 	case startsWith(",", "]", "}"):

@@ -21,9 +21,6 @@ import (
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
-// MaxSize is the most compact JSON that CUE is asked to judge.
-const MaxSize run.Size = 2 << 20
-
 // A Request is what "ael-cue judge" reads. The helper exits when its standard
 // input closes, so it does not outlive the process that asked.
 type Request struct {
@@ -56,9 +53,6 @@ func Check(ctx context.Context, sources []project.Source, s *shape.Shape, data [
 		return value, err
 	case s.Source == "":
 		return nil, run.Problemf("", "the type %s needs CUE, which judges only a whole declared type", s)
-	case len(value) > int(MaxSize):
-		return nil, shape.Mismatchf("", "it has %d bytes, and a type with checks that need CUE takes at most %s", len(value), MaxSize).
-			Hintf("pass less at a time, or move the checks across fields into the program")
 	}
 	return ask(ctx, Request{Sources: sources, Path: s.Source, Input: input, Value: value})
 }

@@ -32,26 +32,19 @@ func Answer(root cue.Value, request judge.Request) (judge.Verdict, error) {
 	return judge.Verdict{Value: value}, err
 }
 
-// Check holds a value that has passed s against the type that s came from.
-// An input comes back with the defaults that only CUE can work out.
-// The error is a *[shape.Mismatch].
-func Check(declared cue.Value, s *shape.Shape, value jsontext.Value, input bool) (jsontext.Value, error) {
+func (c comparison) piece(path string, declared cue.Value, s *shape.Shape, value jsontext.Value) (jsontext.Value, *shape.Mismatch) {
+	if mismatch := tooLarge(path, value); mismatch != nil {
+		return nil, mismatch
+	}
 	data := cuecontext.New().CompileBytes(appendCUE(nil, s, value), cue.Filename(dataFile))
 	if data.Validate() != nil {
-		return nil, conflict("", data)
+		return nil, conflict(path, data)
 	}
 	unified := declared.Unify(data)
 	if unified.Validate() != nil {
-		return nil, conflict("", unified)
+		return nil, conflict(path, unified)
 	}
-	whole, mismatch := comparison{input: input}.value("", unified, s, value)
-	if mismatch != nil {
-		return nil, mismatch
-	}
-	if !input {
-		return value, nil
-	}
-	return whole, nil
+	return c.value(path, unified, s, value)
 }
 
 type comparison struct {

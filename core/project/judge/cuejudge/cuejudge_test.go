@@ -155,3 +155,16 @@ func TestIdiomsOfCUEKeepTheirMeaning(t *testing.T) {
 		{`T: {a: "x", b: "\(a)y"}`, `{"a":"x","b":"xy"}`, ``},
 	})
 }
+
+func TestTheSizeLimitsApplyToWhatOneCheckSpans(t *testing.T) {
+	rows := `{"rows":[` + strings.Repeat(`{"pad":"`+strings.Repeat("x", 1<<20)+`","lo":1,"hi":2},`, 3) + `{"pad":"","lo":1,"hi":0}]}`
+	for _, each := range []example{
+		{`T: rows: [...{pad: string, lo: int, hi: >lo}] & list.MinItems(1)`, rows, `rows[3].hi: invalid value`},
+		{`T: {rows: [...], _some: true & len(rows) < 9}`, rows, `it has 3145`},
+		{`T: {n: int, xs: [...<n]}`, `{"n":2,"xs":[` + strings.Repeat("1,", mostEntries) + `1]}`, `a check that needs CUE spans no list`},
+	} {
+		if got := whole(t, each.source, each.data, true); !strings.HasPrefix(got, each.want) {
+			t.Errorf("%s: got %.200s", each.source, got)
+		}
+	}
+}
