@@ -108,6 +108,7 @@ func TestOtherOutcomesAreStatusesWithTheEnvelope(t *testing.T) {
 	s := newProject(t, "").serve()
 	s.want(s.call("ael.calls.Calls/EchoClaim", `{"id": 1, "is_open": true, "qty": 0}`),
 		"Code: InvalidArgument", "bad_input: qty: 0 is not >0", "ael.v1.Envelope", "ael-outcome: bad_input")
+	s.want(s.call("ael.calls.Calls/EchoClaim", `{"extra": "abc"}`), "Code: InvalidArgument", `extra: "abc" is not JSON`, "ael-outcome: bad_input")
 	s.want(s.call("ael.calls.Calls/EchoClaim", `{"is_open": true}`), "id: required field is missing")
 	s.want(s.call("ael.calls.Calls/Parse", `{"text": "{}"}`), "Code: FailedPrecondition", "bad_output: n: required")
 	s.want(s.call("ael.calls.Calls/Parse", `{"text": "{\"n\": 9999999999999999999}"}`), "Code: OutOfRange", "9999999999999999999 cannot be held by int64")

@@ -74,6 +74,9 @@ func (s *service) typedCall(_ any, stream grpc.ServerStream) error {
 		}
 		return nil
 	})
+	if status.Code(err) == codes.InvalidArgument {
+		stream.SetTrailer(metadata.Pairs("ael-outcome", string(run.BadInput)))
+	}
 	if err != nil {
 		return err
 	}
