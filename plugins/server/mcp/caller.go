@@ -101,9 +101,17 @@ func (c *caller) refresh() error {
 	return nil
 }
 
-// during returns a context that also ends when other does.
-func during(ctx, other context.Context) (context.Context, context.CancelFunc) {
+// during returns a context that also ends when any of the others does.
+func during(ctx context.Context, others ...context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	unlink := context.AfterFunc(other, cancel)
-	return ctx, func() { unlink(); cancel() }
+	var links []func() bool
+	for _, other := range others {
+		links = append(links, context.AfterFunc(other, cancel))
+	}
+	return ctx, func() {
+		for _, unlink := range links {
+			unlink()
+		}
+		cancel()
+	}
 }

@@ -25,7 +25,7 @@ const (
 	sessionIdle = 24 * time.Hour
 )
 
-// An endpoint serves streamable HTTP, at any path but /healthz.
+// An endpoint serves streamable HTTP.
 type endpoint struct {
 	serving context.Context
 	host    *channel.Host
@@ -46,10 +46,17 @@ func newEndpoint(serving context.Context, host *channel.Host) *endpoint {
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/healthz" {
+	switch r.URL.Path {
+	case "/mcp", "/mcp/", "/":
+		if err := e.serve(w, r); err != nil {
+			web.Refuse(w, err)
+		}
+	case "/healthz":
 		web.Healthy(w, r)
-	} else if err := e.serve(w, r); err != nil {
-		web.Refuse(w, err)
+	default:
+		// A client that was refused comes looking for OAuth, and must learn that there is none.
+		web.Refuse(w, messages.Refusef(messages.NotFound, "there is nothing at %q", r.URL.Path).
+			WithHint("MCP is at /mcp, and takes the header Authorization: Bearer TOKEN"))
 	}
 }
 

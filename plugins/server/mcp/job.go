@@ -21,9 +21,9 @@ type job struct {
 	envelope *run.Envelope
 	refusal  *messages.Refusal
 
-	questions chan string
-	verdicts  chan bool
-	asked     bool
+	questions chan *question
+	// asked is the latest of them, or nil.
+	asked *question
 	// stirred says that there has been an event.
 	stirred  chan struct{}
 	progress progress
@@ -44,7 +44,7 @@ func (c *caller) begin(r *request, callable run.Callable, terminal *terminal) (*
 	ctx, cancel := context.WithCancel(context.Background())
 	j := &job{
 		callable: callable, cancel: cancel, terminal: terminal, done: make(chan struct{}),
-		questions: make(chan string), verdicts: make(chan bool, 1), stirred: make(chan struct{}, 1),
+		questions: make(chan *question), stirred: make(chan struct{}, 1),
 	}
 	events, flush := messages.WholeCharacters(j.event)
 	live := run.Live{Events: events}
@@ -97,7 +97,7 @@ func (c *caller) follow(ctx context.Context, r *request, j *job, patience time.D
 	var timeUp, settled <-chan time.Time
 	for {
 		// A terminal's time starts once it has been approved.
-		if j.terminal != nil && (j.asked || !j.callable.Confirm) {
+		if j.terminal != nil && (j.asked != nil || !j.callable.Confirm) {
 			if settled = j.terminal.settled(); timeUp == nil {
 				timeUp = time.After(patience)
 			}
@@ -111,12 +111,11 @@ func (c *caller) follow(ctx context.Context, r *request, j *job, patience time.D
 			return nil
 		case <-settled:
 			return nil
-		case question := <-j.questions:
-			j.asked = true
+		case j.asked = <-j.questions:
 			if !answersInPlace(r) {
-				return c.putOff(r, j, question)
+				return c.putOff(r, j)
 			}
-			j.verdicts <- ask(ctx, r, question)
+			j.asked.ask(ctx, r)
 		case <-j.stirred:
 			reporter.stir()
 		case <-reporter.due:

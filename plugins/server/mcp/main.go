@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +14,10 @@ import (
 func main() { channel.Main(serve) }
 
 func serve(ctx context.Context, host *channel.Host) error {
+	// The SDK makes 64 KiB of garbage for each request, so in a heap this small the
+	// collector would run every few calls. Memory that is never touched costs nothing.
+	ballast := make([]byte, 8<<20)
+	defer runtime.KeepAlive(ballast)
 	group, ctx := errgroup.WithContext(ctx)
 	if host.Stdin != nil {
 		group.Go(func() error { return serveStdio(ctx, host) })

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ael-lang/ael/schemas/messages"
@@ -39,7 +40,9 @@ func (r *request) answer(callable run.Callable, envelope *run.Envelope, refusal 
 		whole := callable.Result.WrapResult(envelope.Result)
 		result.StructuredContent = r.hold(whole)
 		if callable.Result.Resolve().Kind != shape.Text || json.Unmarshal(envelope.Result, &text) != nil {
-			text = string(whole)
+			quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(whole)+len(whole)/4), whole)
+			result.Content = []mcp.Content{&mcp.TextContent{Text: r.hold(quoted)}}
+			return result
 		}
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: r.text(text)}}

@@ -32,14 +32,9 @@ type shelved struct {
 func (s *shelf) put(j *job, use string) (string, *mcp.CallToolResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, each := range s.jobs {
-		if len(s.jobs) >= mostHeld && each.ended() {
-			s.drop(id)
-		}
-	}
-	if s.closed || len(s.jobs) >= mostHeld {
+	if refused := s.makeRoom(j.callable.Name); refused != nil {
 		j.cancel()
-		return "", failure("%s: no_room\nA caller can have %d open sessions and unanswered approvals. Close one first.", j.callable.Name, mostHeld)
+		return "", refused
 	}
 	if s.jobs == nil {
 		s.jobs = map[string]*shelved{}
@@ -47,6 +42,28 @@ func (s *shelf) put(j *job, use string) (string, *mcp.CallToolResult) {
 	id := rand.Text()[:12]
 	s.jobs[id] = &shelved{j, use, time.AfterFunc(longestIdle, func() { s.discard(id) })}
 	return id, nil
+}
+
+// full returns the tool's answer if there is no room, so that a program need not be started to learn it.
+func (s *shelf) full(name string) *mcp.CallToolResult {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.makeRoom(name)
+}
+
+func (s *shelf) makeRoom(name string) *mcp.CallToolResult {
+	for id, each := range s.jobs {
+		if len(s.jobs) >= mostHeld && each.ended() {
+			s.drop(id)
+		}
+	}
+	switch {
+	case s.closed:
+		return failure("%s: unavailable\nThe server is stopping.", name)
+	case len(s.jobs) >= mostHeld:
+		return failure("%s: no_room\nA caller can have %d open sessions and unanswered approvals. Close one first.", name, mostHeld)
+	}
+	return nil
 }
 
 // find returns a job and leaves it there, or returns nil.

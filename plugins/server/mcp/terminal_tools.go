@@ -99,6 +99,9 @@ func (s *sessionTools) tool(verb string, input *shape.Shape, use func(context.Co
 }
 
 func (s *sessionTools) open(ctx context.Context, r *request) *mcp.CallToolResult {
+	if refused := s.held.full(r.Params.Name); refused != nil && r.Params.RequestState == "" {
+		return refused
+	}
 	patience := usualWait
 	if !s.callable.Prompt {
 		patience = time.Second // It may well say nothing at first.

@@ -23,7 +23,8 @@ export function outcomeChip(outcome) {
   return element("span", { className: `chip ${tone}` }, outcome);
 }
 
-/** @param {number} milliseconds */
-export function duration(milliseconds) {
+/** @param {number | {rawJSON: string}} elapsed in milliseconds */
+export function duration(elapsed) {
+  const milliseconds = Number(JSON.stringify(elapsed));
   return milliseconds < 1000 ? `${milliseconds.toFixed(1)} ms` : `${(milliseconds / 1000).toFixed(2)} s`;
 }

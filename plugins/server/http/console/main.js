@@ -138,7 +138,7 @@ function runRow(record) {
     element("td", {}, today ? began.toLocaleTimeString() : began.toLocaleString()),
     element("td", { className: "mono" }, record.call),
     element("td", {}, outcomeChip(record.outcome ?? "running")),
-    element("td", {}, record.elapsed_ms === undefined ? "" : duration(Number(JSON.stringify(record.elapsed_ms)))),
+    element("td", {}, record.elapsed_ms === undefined ? "" : duration(record.elapsed_ms)),
     element("td", {}, record.caller),
     element("td", {}, record.channel),
     element("td", { className: "mono quiet id" }, record.id));

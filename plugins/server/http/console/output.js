@@ -91,7 +91,7 @@ function report({ report, exit_code, enforced }) {
   const tokens = Object.entries(report?.tokens ?? {});
   const counts = tokens.map(([name, { status, count }]) => (status === "unknown" ? `${name} unknown` : `${name} ${count} (${status})`));
   return [
-    report?.elapsed_ms !== undefined && duration(Number(JSON.stringify(report.elapsed_ms))),
+    report?.elapsed_ms !== undefined && duration(report.elapsed_ms),
     exit_code !== undefined && `exit code ${exit_code}`,
     tokens.length && (tokens.every(([, count]) => count.status === "unknown") ? "tokens unknown" : `tokens: ${counts.join(", ")}`),
     enforced?.length && `enforced: ${enforced.join(", ")}`,
