@@ -59,11 +59,15 @@ func must(b *testing.B, err error) {
 }
 
 func overHTTP(b *testing.B, server *rig.Server) client {
+	return poster(b, server.Printed["http"]+"/v1/calls/echo", http.Header{"Authorization": {"Bearer " + server.Printed["token"]}})
+}
+
+func poster(b *testing.B, url string, header http.Header) client {
 	transport := &http.Transport{MaxIdleConnsPerHost: 16}
 	b.Cleanup(transport.CloseIdleConnections)
 	return func(input []byte) ([]byte, error) {
-		request, _ := http.NewRequest(http.MethodPost, server.Printed["http"]+"/v1/calls/echo", bytes.NewReader(input))
-		request.Header.Set("Authorization", "Bearer "+server.Printed["token"])
+		request, _ := http.NewRequest(http.MethodPost, url, bytes.NewReader(input))
+		request.Header = header
 		response, err := transport.RoundTrip(request)
 		if err != nil {
 			return nil, err
