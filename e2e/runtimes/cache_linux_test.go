@@ -81,7 +81,7 @@ func TestPlanFollowsTheRuntimeOnPath(t *testing.T) {
 	}
 
 	os.Remove(venv + "/bin/python3")
-	os.Symlink("/bin/true", venv+"/bin/python3")
+	must(t, os.Symlink("/bin/true", venv+"/bin/python3"))
 	p.Call(run.Unavailable, "which")
 }
 
@@ -93,7 +93,7 @@ func TestChangedPackIsRefusedThoughItsPlanIsCached(t *testing.T) {
 	path := installedProgram(t, p)
 	program, _ := os.ReadFile(path)
 	program[len(program)/2]++
-	os.Chmod(path, 0o700)
+	must(t, os.Chmod(path, 0o700))
 	if err := os.WriteFile(path, program, 0o700); err != nil {
 		t.Fatal(err)
 	}

@@ -27,7 +27,9 @@ func actOf(d sdk.Declaration) (act, path string) {
 	var options struct {
 		Act string `json:"act"`
 	}
-	d.DecodeOptions(&options)
+	if err := d.DecodeOptions(&options); err != nil {
+		panic(err)
+	}
 	act, path, _ = strings.Cut(options.Act, " ")
 	return act, path
 }
@@ -66,8 +68,8 @@ func (faulty) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 	return sdk.Plan{Version: probed}, nil
 }
 
-// askFaulty has the real helper plan with the faulty pack.
-func askFaulty(t *testing.T, dir, act string) *plans.Answer {
+// askFaulty has the real helper plan with the faulty pack, and returns a wait for its answer.
+func askFaulty(t *testing.T, dir, act string) func() *plans.Answer {
 	program, _ := os.ReadFile(testBinary(t))
 	options, _ := json.Marshal(map[string]string{"act": act})
 	question := plans.Question{
@@ -78,23 +80,33 @@ func askFaulty(t *testing.T, dir, act string) *plans.Answer {
 	}
 	helper := exec.CommandContext(t.Context(), filepath.Join(rig.Prefix(), "libexec", "ael", plans.Helper))
 	stdin, _ := helper.StdinPipe()
-	go json.MarshalWrite(stdin, question)
-	output, err := helper.Output()
-	var answer plans.Answer
-	if err != nil || json.Unmarshal(output, &answer) != nil {
-		t.Fatalf("%v: %s", err, output)
+	var output strings.Builder
+	helper.Stdout = &output
+	must(t, helper.Start())
+	must(t, json.MarshalWrite(stdin, question))
+	return func() *plans.Answer {
+		var answer plans.Answer
+		must(t, helper.Wait())
+		must(t, json.Unmarshal([]byte(output.String()), &answer))
+		return &answer
 	}
-	return &answer
+}
+
+func TestPackThatHangsIsGivenUpOn(t *testing.T) {
+	answer := askFaulty(t, t.TempDir(), "hang")
+	t.Parallel() // Other tests run while it hangs.
+	if fault := answer().Fault; fault == nil || !strings.Contains(fault.Problem.Message, "the pack test/faulty did not answer within") {
+		t.Fatalf("got %+v", fault)
+	}
 }
 
 func TestFaultyPackGetsAClearError(t *testing.T) {
 	t.Parallel()
 	dir, elsewhere := t.TempDir(), t.TempDir()
-	os.WriteFile(filepath.Join(elsewhere, "tool"), []byte("#!/bin/sh\n"), 0o755)
+	must(t, os.WriteFile(filepath.Join(elsewhere, "tool"), []byte("#!/bin/sh\n"), 0o755))
 	const outside = "outside its runtime"
 	for act, want := range map[string]string{
 		"crash":                          "the pack test/faulty crashed panic: out of cheese",
-		"hang":                           "the pack test/faulty did not answer within",
 		"read /":                         outside,
 		"read /etc":                      outside,
 		"read " + dir:                    outside,
@@ -109,7 +121,7 @@ func TestFaultyPackGetsAClearError(t *testing.T) {
 	} {
 		t.Run(strings.Fields(act)[0], func(t *testing.T) {
 			t.Parallel()
-			fault := askFaulty(t, dir, act).Fault
+			fault := askFaulty(t, dir, act)().Fault
 			if fault == nil || fault.Outcome != run.Unavailable || !strings.Contains(fault.Problem.Message+" "+fault.Problem.Trace, want) {
 				t.Fatalf("%s: got %+v, want %q", act, fault, want)
 			}
@@ -121,12 +133,12 @@ func TestPackAndProbeAreConfined(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	data := filepath.Join(dir, "data.txt")
-	os.WriteFile(data, []byte("private"), 0o644)
+	must(t, os.WriteFile(data, []byte("private"), 0o644))
 
-	if fault := askFaulty(t, dir, "touch "+data).Fault; fault == nil || fault.Problem.Message != "read: false; wrote: false" {
+	if fault := askFaulty(t, dir, "touch "+data)().Fault; fault == nil || fault.Problem.Message != "read: false; wrote: false" {
 		t.Errorf("the pack: %+v", fault)
 	}
-	if answer := askFaulty(t, dir, "probe-touch "+data); answer.Plan.Runtime != "Faulty probed" {
+	if answer := askFaulty(t, dir, "probe-touch "+data)(); answer.Plan.Runtime != "Faulty probed" {
 		t.Errorf("the probe: %+v", answer)
 	}
 	if _, err := os.Stat(data + ".new"); err == nil {

@@ -45,13 +45,13 @@ func testBinary(t *testing.T) string {
 // installedProgram is the program of the one pack in a project's store.
 func installedProgram(t *testing.T, p *rig.Project) string {
 	var found string
-	filepath.WalkDir(filepath.Join(p.Home, "data"), func(path string, entry os.DirEntry, _ error) error {
+	err := filepath.WalkDir(filepath.Join(p.Home, "data"), func(path string, _ os.DirEntry, _ error) error {
 		if _, err := exec.LookPath(path); err == nil {
 			found = path
 		}
 		return nil
 	})
-	if found == "" {
+	if err != nil || found == "" {
 		t.Fatal("no program was installed")
 	}
 	return found
@@ -76,4 +76,11 @@ func dotnetProgram(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return filepath.Join(scratch, "out", "Args.dll")
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

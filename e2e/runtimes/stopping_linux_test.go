@@ -48,11 +48,11 @@ func TestNothingOutlivesACallThatIsStoppedWhilePlanning(t *testing.T) {
 			rig.Eventually(t, "the probe runs", func() bool { return running(probe) })
 
 			if signal == syscall.SIGINT { // Ctrl-C goes to the whole group.
-				syscall.Kill(-call.Process.Pid, signal)
+				must(t, syscall.Kill(-call.Process.Pid, signal))
 			} else {
-				call.Process.Kill()
+				must(t, call.Process.Kill())
 			}
-			call.Wait()
+			_ = call.Wait() // It was stopped.
 
 			if code := call.ProcessState.ExitCode(); signal == syscall.SIGINT && code != run.Cancelled.ExitCode() {
 				t.Errorf("it exited with %d", code)

@@ -2,6 +2,7 @@ package runtimes
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,8 +25,8 @@ func TestPythonsOutputComesAtOnceAndIsKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	stderr.Await(t, "waiting")
-	call.Process.Signal(syscall.SIGINT)
-	call.Wait()
+	must(t, call.Process.Signal(syscall.SIGINT))
+	_ = call.Wait() // It was stopped.
 	stdout.Await(t, `"hi\n"`)
 }
 
@@ -89,7 +90,7 @@ func TestRuntimesSizeTheirHeapsToTheLimit(t *testing.T) {
 		var mebibytes int
 		lines := strings.FieldsFunc(result.Stdout, func(r rune) bool { return strings.ContainsRune("[]\", \n", r) })
 		if len(lines) > 0 {
-			fmt.Sscan(lines[len(lines)-1], &mebibytes)
+			mebibytes, _ = strconv.Atoi(lines[len(lines)-1])
 		}
 		if mebibytes < 100 || mebibytes > 200 {
 			t.Errorf("%s: got %+v", call, result)

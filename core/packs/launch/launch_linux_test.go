@@ -106,7 +106,7 @@ func TestPackGetsNoEnvironmentOrInput(t *testing.T) {
 	reader, writer, _ := os.Pipe()
 	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
 	os.Stdin = reader
-	writer.WriteString("the host's")
+	fmt.Fprint(writer, "the host's")
 	writer.Close()
 
 	seen := observe(serving(t))
@@ -121,7 +121,7 @@ func TestPackGetsNoEnvironmentOrInput(t *testing.T) {
 
 func TestLongTempFolderDoesNotBreakTheSocket(t *testing.T) {
 	long := filepath.Join(t.TempDir(), strings.Repeat("x", 120))
-	os.Mkdir(long, 0o700)
+	must(t, os.Mkdir(long, 0o700))
 	t.Setenv("TMPDIR", long)
 	pack := serving(t)
 	observe(pack)
@@ -134,7 +134,7 @@ func TestLongTempFolderDoesNotBreakTheSocket(t *testing.T) {
 func TestChangedPackIsNotStarted(t *testing.T) {
 	installed := install(t, "/proc/self/exe")
 	file, _ := os.OpenFile(installed.Path, os.O_APPEND|os.O_WRONLY, 0)
-	file.Write([]byte{0})
+	fmt.Fprint(file, "x")
 	file.Close()
 	_, err := Start(t.Context(), installed, Options{Env: []string{"ACT=serve"}})
 	if err == nil || !strings.Contains(err.Error(), "has changed since its signature was verified") {
@@ -225,7 +225,7 @@ func TestCancellingEndsAPackThatHangs(t *testing.T) {
 func TestClosingEndsAPackThatIsStuck(t *testing.T) {
 	pack := serving(t)
 	pid, _ := strconv.Atoi(observe(pack).Name)
-	syscall.Kill(pid, syscall.SIGSTOP)
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	pack.Close()
 	if err := syscall.Kill(pid, 0); !errors.Is(err, syscall.ESRCH) {
 		t.Fatalf("it is still there: %v", err)
@@ -254,8 +254,8 @@ func TestPackIsOutOfReachOfCtrlCAndEndsWithItsHost(t *testing.T) {
 	}
 	defer unix.Close(ended)
 
-	host.Process.Kill()
-	host.Wait()
+	must(t, host.Process.Kill())
+	_ = host.Wait() // It was stopped.
 
 	ready, err := 0, error(unix.EINTR)
 	for errors.Is(err, unix.EINTR) {
@@ -263,5 +263,12 @@ func TestPackIsOutOfReachOfCtrlCAndEndsWithItsHost(t *testing.T) {
 	}
 	if ready != 1 {
 		t.Fatalf("the pack outlived its host: %v", err)
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

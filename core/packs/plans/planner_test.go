@@ -98,14 +98,14 @@ func TestCallsNeverShareAPointer(t *testing.T) {
 
 func TestPackIsAskedAgainAfterAChange(t *testing.T) {
 	for name, change := range map[string]func(*bench){
-		"pack":        func(b *bench) { b.digest = "other"; os.WriteFile(b.path("ael.lock"), []byte("x"), 0o644) },
+		"pack":        func(b *bench) { b.digest = "other"; tree(b, b.project.Dir, "ael.lock") },
 		"declaration": func(b *bench) { b.call.Runtime.Flags = []string{"-O"} },
 		"variable":    func(b *bench) { b.Setenv("RUNTIME_VERSION", "2") },
 		"new file":    func(b *bench) { tree(b, b.project.Dir, ".version") },
 		"runtime, with its time set back": func(b *bench) {
 			before, _ := os.Stat(b.path(".runtime"))
 			tree(b, b.project.Dir, ".runtime")
-			os.Chtimes(b.path(".runtime"), before.ModTime(), before.ModTime())
+			must(b, os.Chtimes(b.path(".runtime"), before.ModTime(), before.ModTime()))
 		},
 	} {
 		for _, process := range []string{"same process", "new process"} {
@@ -134,7 +134,7 @@ func TestCodeIsFoundAgainWithoutThePack(t *testing.T) {
 		t.Error("a new data file made a new plan")
 	}
 	tree(t, b.project.Dir, ".saved")
-	os.Rename(b.path(".saved"), b.path("m.py"))
+	must(t, os.Rename(b.path(".saved"), b.path("m.py")))
 	if b.plan(planner) == first {
 		t.Error("a file that an editor replaced kept its plan, and so the grant of the old file")
 	}
@@ -162,7 +162,7 @@ func TestDamagedRecordIsMadeAgain(t *testing.T) {
 	b := newBench(t)
 	b.plan(b.planner())
 	records, _ := filepath.Glob(filepath.Join(home.Cache(), "plans", "*"))
-	os.Truncate(records[0], 100)
+	must(t, os.Truncate(records[0], 100))
 	b.plan(b.planner())
 	b.wantAsked(2)
 }
@@ -186,5 +186,12 @@ func BenchmarkCachedPlan(b *testing.B) {
 	planner := project.planner()
 	for b.Loop() {
 		project.plan(planner)
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

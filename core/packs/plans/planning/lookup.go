@@ -117,7 +117,7 @@ func (p *planning) findProgram() (string, error) {
 		if !ok {
 			problem := run.Problemf(run.NotStarted, "there is no program %s on PATH", path).Hintf("install it, or give its path")
 			if exists(p.declared.GetProgram()) {
-				problem.Hintf("for the file in the project, write %q", "./"+path)
+				problem = problem.Hintf("for the file in the project, write %q", "./"+path)
 			}
 			return "", plans.Blame("program", problem)
 		}
