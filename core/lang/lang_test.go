@@ -166,6 +166,14 @@ func TestFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func numbered(count int, format string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
 func TestExtremeSourcesAreRefused(t *testing.T) {
 	const many = 200_000
 	in := func(body string) string { return "fn f(a: int) -> int { " + body + " }" }
@@ -181,7 +189,10 @@ func TestExtremeSourcesAreRefused(t *testing.T) {
 		in("let b: " + strings.Repeat("list<", many)):                                       "nested more than 500",
 		in(strings.Repeat("if true { let a = {x: a, y: a};", 99) + strings.Repeat("}", 99)): "more than 2000 parts",
 		strings.Repeat(" ", 5<<20):                                                          "larger than 4MiB",
-		"fn \xff() {}":                                                                      "not UTF-8",
+		in("return " + strings.Repeat("{", 4*many)):                                         "nested more than 500",
+		numbered(1001, "node n%d() {}\n"):                                                   "at most 1000 nodes",
+		in(numbered(many/2, "let v%d = w%[1]d;") + "return 1;"):                             "no variable named w0",
+		"fn \xff() {}": "not UTF-8",
 	} {
 		write(t, filepath.Join(p.Dir, "main.ael"), source)
 		if _, problems := load(p); len(problems) == 0 || !strings.Contains(problems[0].Message, want) || len(problems[0].Excerpt) > 1000 {

@@ -102,7 +102,7 @@ func (c *checker) noFunction(name syntax.Name) Expr {
 			return c.fault(name.Pos, "move it to "+path.Dir(c.function.File.Source.Path)+"/", "%s, at %s, is private to its folder", f.Name, f.Position())
 		}
 	}
-	hint := c.suggest(name.Text, append(sortedKeys(c.neighbours()), libraryNames()...), "declare it with fn, in this folder")
+	hint := c.suggest(name.Text, append(candidates(c, c.neighbours()), libraryNames()...), "declare it with fn, in this folder")
 	return c.fault(name.Pos, hint, "there is no function named %s", name.Text)
 }
 

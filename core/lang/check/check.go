@@ -56,7 +56,7 @@ func Files(p *project.Project, calls []run.Callable, files []*syntax.File) (*Pro
 	}
 	c.storageEffects()
 	for _, c.function = range c.program.Functions {
-		if c.function.IsNode() {
+		if c.function.IsNode() && len(c.nodes) <= maxNodes && c.nodes[c.function.Name] == c.function {
 			c.grants()
 		}
 	}
@@ -65,6 +65,9 @@ func Files(p *project.Project, calls []run.Callable, files []*syntax.File) (*Pro
 
 // maxFaults bounds the work on a source that is wrong throughout.
 const maxFaults = 1000
+
+// maxNodes bounds the work on grants, which are followed from each node in turn.
+const maxNodes = 1000
 
 // fault reports a fault in the current function's file, and returns what stands for a faulty expression.
 func (c *checker) fault(pos syntax.Pos, hint, format string, args ...any) Expr {
@@ -79,12 +82,21 @@ func invalid(pos syntax.Pos) Expr { return &Const{Typed: Typed{pos, types.Invali
 // suggest names the nearest of the known names, or else gives the other hint.
 func (c *checker) suggest(name string, known []string, otherwise string) string {
 	const longestName = 100
-	if len(c.faults) < maxFaults && len(name) <= longestName {
+	if len(name) <= longestName {
 		if nearest := shape.Nearest(name, known); nearest != "" {
 			return fmt.Sprintf("did you mean %s?", nearest)
 		}
 	}
 	return otherwise
+}
+
+// candidates are the names to suggest from. A huge program that is wrong throughout gets none, since each costs a search.
+func candidates[V any](c *checker, names map[string]V) []string {
+	const affordable = 200_000
+	if len(names)*(len(c.faults)+1) > affordable {
+		return nil
+	}
+	return sortedKeys(names)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -102,7 +114,9 @@ func (c *checker) declare(file *syntax.File, declared *syntax.Function) {
 	c.function, c.program.Functions = f, append(c.program.Functions, f)
 	names, pos := c.neighbours(), declared.Name.Pos
 	if f.IsNode() {
-		names = c.nodes
+		if names = c.nodes; len(names) == maxNodes {
+			c.fault(pos, "split the project", "a project has at most %d nodes", maxNodes)
+		}
 		if valid := project.CallName(f.Name); valid != f.Name {
 			c.fault(pos, "name it "+valid, "a node's name must match [a-z][a-z0-9_]*")
 		} else if call := c.project.Call(f.Name); call != nil {

@@ -10,6 +10,9 @@ import (
 // expr checks an expression. The expected type, which may be nil, only tells a
 // literal what to be: the caller compares the result with it.
 func (c *checker) expr(written syntax.Expr, expected *types.Type) Expr {
+	if len(c.faults) >= maxFaults {
+		return invalid(written.Start())
+	}
 	switch x := written.(type) {
 	case *syntax.Literal:
 		return literal(x)
@@ -70,7 +73,7 @@ func (c *checker) variable(name *syntax.Name) Expr {
 	if v := c.scope[name.Text].variable; v != nil {
 		return &Local{Typed{name.Pos, v.Type}, v}
 	}
-	hint := c.suggest(name.Text, sortedKeys(c.scope), "declare it first, with let or var")
+	hint := c.suggest(name.Text, candidates(c, c.scope), "declare it first, with let or var")
 	switch {
 	case name.Text == "null" || name.Text == "nil":
 		hint = "the absent value is none"

@@ -15,7 +15,18 @@ type form struct {
 	*syntax.Function
 }
 
-var forms = sync.OnceValue(func() map[string][]form {
+// The signatures are parsed on first use, since each start of ael pays for what a package does at init.
+var (
+	parseOnce   sync.Once
+	parsedForms map[string][]form
+)
+
+func forms() map[string][]form {
+	parseOnce.Do(func() { parsedForms = parseForms() })
+	return parsedForms
+}
+
+func parseForms() map[string][]form {
 	byName := map[string][]form{}
 	for _, function := range library.All() {
 		file, faults := syntax.Parse(syntax.NewSource("library", "fn "+function.Signature+" {}"), "")
@@ -26,7 +37,7 @@ var forms = sync.OnceValue(func() map[string][]form {
 		byName[parsed.Name.Text] = append(byName[parsed.Name.Text], form{function, parsed})
 	}
 	return byName
-})
+}
 
 func libraryNames() []string { return append(sortedKeys(forms()), "to_json", "from_json", "log") }
 

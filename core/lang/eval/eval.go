@@ -106,7 +106,11 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 	defer context.AfterFunc(ctx, t.interrupt)()
 	defer func() {
 		if thrown := recover(); thrown != nil {
-			problem = asFailure(thrown).passedUp()
+			failed := asFailure(thrown)
+			if why := t.Stopped(); why != nil { // That may be why no match took it.
+				failed = &failure{Problem: why}
+			}
+			problem = failed.passedUp()
 			if at := p.sites[t.site]; at.source != nil {
 				at.source.Place(at.pos, problem)
 			}

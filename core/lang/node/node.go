@@ -179,10 +179,10 @@ func (s *Set) build(ctx context.Context, engine *call.Engine, functions []*check
 	for _, name := range slices.Sorted(maps.Keys(s.Project.Grants)) {
 		granted := s.Project.Grants[name].Folders
 		for _, handle := range slices.Sorted(maps.Keys(granted)) {
-			if opened, err := openFolder(s.Project, granted[handle]); err != nil {
-				problems = append(problems, run.AsProblem(err, run.Unavailable))
-			} else {
+			if opened, err := openFolder(s.Project, granted[handle]); err == nil {
 				opened.Close()
+			} else if !granted[handle].Write { // A run makes one that it may write to.
+				problems = append(problems, run.AsProblem(err, run.Unavailable))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +49,12 @@ func (n *Node) Run(ctx context.Context, request *run.Request, live run.Live) *ru
 	return envelope
 }
 
-func (h *host) run(ctx context.Context, envelope *run.Envelope) ([]byte, *run.Problem) {
+func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, problem *run.Problem) {
+	defer func() {
+		if thrown := recover(); thrown != nil { // One run must not take a server's others with it.
+			problem = run.Problemf(run.Failed, "ael has a fault of its own: %v", thrown).Hintf("report it, with this node's source")
+		}
+	}()
 	limits := h.grant.Limits
 	limits.Run = limits.Run.Narrow(h.request.Limits)
 	if run.Size(len(h.request.Input)) > limits.Run.Input {
@@ -91,6 +97,9 @@ func (h *host) truthful(problem *run.Problem) *run.Problem {
 
 func (h *host) openFolders() error {
 	for name, granted := range h.grant.Folders {
+		if granted.Write && h.Project.FolderFault(granted) == nil {
+			_ = os.MkdirAll(granted.Path, 0o777) // If this fails, so does opening it.
+		}
 		opened, err := openFolder(h.Project, granted)
 		if err != nil {
 			return err

@@ -121,7 +121,7 @@ func (w *writer) projectFiles(ctx context.Context, nodes *node.Set, calls []*pro
 	var faults []error
 	for _, grant := range p.Grants {
 		for _, folder := range grant.Folders {
-			paths = append(paths, folder.Path)
+			paths = append(paths, folder.Path) // One that is written to is read too.
 		}
 	}
 	planner := plans.New(p)

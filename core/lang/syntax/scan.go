@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -54,6 +55,8 @@ type scanner struct {
 	faults []Fault
 	// braces has a true for each "${" that is open, and a false for each "{" inside one.
 	braces []bool
+	// afterName is the index of the token after "fn WORD", from there until its body. Else it is 0.
+	afterName int
 }
 
 func (s *scanner) fault(pos Pos, hint, format string, args ...any) {
@@ -129,6 +132,9 @@ func (s *scanner) wordEnd(at int) int {
 func (s *scanner) wordOrSymbol() {
 	if end := s.wordEnd(s.at); end > s.at {
 		s.emit(wordToken, end)
+		if n := len(s.file.tokens); n > 1 && s.file.tokens[n-2].text == "fn" {
+			s.afterName = n
+		}
 		return
 	}
 	// ">" is always alone, since it also ends a type. The parser joins ">=" and ">>".
@@ -217,19 +223,12 @@ func (s *scanner) brace(c byte) {
 // another language. In a signature, any other brace starts a record type.
 func (s *scanner) opensForeignBody() bool {
 	tokens := s.file.tokens
-	if n := len(tokens); n == 0 || strings.Contains(" : -> < ", " "+tokens[n-1].text+" ") {
+	if s.afterName == 0 || slices.Contains([]string{":", "->", "<"}, tokens[len(tokens)-1].text) {
 		return false
 	}
-	const longestSignature = 2000
-	for i := len(tokens) - 1; i >= max(0, len(tokens)-longestSignature); i-- {
-		switch t := tokens[i]; {
-		case t.text == ";" || t.text == "node" && tokens[min(i+1, len(tokens)-1)].kind == wordToken || t.kind == foreignToken:
-			return false
-		case t.text == "fn" && i+2 < len(tokens) && tokens[i+1].kind == wordToken:
-			return s.file.Language != "" || tokens[i+2].kind == wordToken
-		}
-	}
-	return false
+	named := s.afterName < len(tokens) && tokens[s.afterName].kind == wordToken
+	s.afterName = 0
+	return named || s.file.Language != ""
 }
 
 func (s *scanner) foreign() {
