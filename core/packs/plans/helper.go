@@ -38,6 +38,8 @@ type Declaration struct {
 	Start    string
 	Memory   int64
 	Trusted  bool
+	// Toolchain says that there is no program yet, only a runtime to build one with.
+	Toolchain bool `json:",omitzero"`
 }
 
 // A Question is what the helper reads.

@@ -104,6 +104,9 @@ func newPlanning(q *plans.Question) *planning {
 		Project: q.Project, Dir: q.Dir, Entry: q.Entry, Keywords: q.Keywords,
 		Version: q.Runtime.Version, Flags: q.Runtime.Flags, Options: q.Options, Start: q.Start, Memory: q.Memory,
 	}
+	if q.Toolchain {
+		p.declared.Project = "" // As for ael doctor, the pack then wants no program.
+	}
 	if q.Program != "" {
 		p.declared.Program, p.declared.Command = p.absolute(q.Program), p.absolute(q.Program)
 		if bare(q.Program) {
