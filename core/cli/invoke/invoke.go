@@ -61,6 +61,11 @@ func TargetOf(c *project.Call, runner run.Runner) Target {
 	return Target{Callable: call.Describe(c), Runner: runner, AsText: c.Decode == "text", LogsToStdout: call.LogsToStdout(c), OnWorker: c.On != ""}
 }
 
+// NodeTarget is the target for a node.
+func NodeTarget(about run.Callable, runner run.Runner) Target {
+	return Target{Callable: about, Runner: runner, AsText: about.Result.Resolve().Kind == shape.Text}
+}
+
 // Run runs the target on the input that the flags and key=value pairs give.
 // Any outcome but ok is returned as its exit code.
 func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {

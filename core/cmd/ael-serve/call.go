@@ -5,30 +5,57 @@ import (
 
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/cli/invoke"
+	"github.com/ael-lang/ael/core/lang/node"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/core/serve/host"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
-// callCommand is where "ael call" sends a call that is declared on a worker.
-func callCommand() *cobra.Command {
+// invokeCommand is where "ael call" and "ael run" send what needs workers or
+// spans. They have found the name already.
+func invokeCommand(name string) *cobra.Command {
 	var flags invoke.Flags
 	command := &cobra.Command{
-		Use:    "call NAME [key=value ...]",
+		Use:    name,
 		Hidden: true,
 		Args:   cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			local, err := host.Open(command.Context(), cli.Directory(command), notice)
+			p, err := project.Load(command.Context(), cli.Directory(command))
+			if err != nil {
+				return err
+			}
+			target, options, err := findTarget(p, args[0])
+			if err != nil {
+				return err
+			}
+			local, err := host.Open(command.Context(), p, options)
 			if err != nil {
 				return err
 			}
 			defer local.Close()
-			c := local.Project.Call(args[0])
-			if c == nil {
-				return run.Problemf("", "there is no call named %q", args[0])
-			}
-			return flags.Run(command.Context(), invoke.TargetOf(c, local), args[1:])
+			target.Runner = local
+			return flags.Run(command.Context(), target, args[1:])
 		},
 	}
 	flags.AddTo(command)
 	return command
+}
+
+func findTarget(p *project.Project, name string) (invoke.Target, serve.Options, error) {
+	options := serve.Options{Notice: notice}
+	if c := p.Call(name); c != nil {
+		return invoke.TargetOf(c, nil), options, nil
+	}
+	nodes, err := node.Load(p)
+	if err != nil {
+		return invoke.Target{}, options, err
+	}
+	options.More = nodes.Runnables
+	for _, about := range nodes.Callables() {
+		if about.Name == name {
+			return invoke.NodeTarget(about, nil), options, nil
+		}
+	}
+	return invoke.Target{}, options, run.Problemf("", "there is no call or node named %q", name)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/cli"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/core/serve/host"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -33,7 +35,11 @@ func runsCommand() *cobra.Command {
 			if len(args) == 0 && (flags.follow || flags.cancel) {
 				return run.Problemf("", "--follow and --cancel need a run's id").Hintf("ael runs lists them")
 			}
-			runner, err := host.Open(command.Context(), cli.Directory(command), notice)
+			p, err := project.Load(command.Context(), cli.Directory(command))
+			if err != nil {
+				return err
+			}
+			runner, err := host.Open(command.Context(), p, serve.Options{Notice: notice})
 			if err != nil {
 				return err
 			}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/cli/invoke"
 	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/schemas/run"
-	"github.com/ael-lang/ael/schemas/shape"
 )
 
 func runCommand() *cobra.Command {
@@ -31,10 +31,12 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(nodes.Project.Workers) > 0 || serve.WantsSpans() {
+				return cli.HandOver("ael-serve")
+			}
 			service := serve.New(nodes.Project, serve.Options{More: nodes.Runnables})
 			defer service.Close()
-			target := invoke.Target{Callable: about, Runner: service, AsText: about.Result.Resolve().Kind == shape.Text}
-			return flags.Run(command.Context(), target, args[1:])
+			return flags.Run(command.Context(), invoke.NodeTarget(about, service), args[1:])
 		},
 	}
 	flags.AddTo(command)

@@ -53,7 +53,7 @@ func (c *Config) channels(ctx context.Context, p *project.Project, service *serv
 	for _, endpoint := range c.Endpoints {
 		at := slices.IndexFunc(channels, func(each *channel) bool { return each.name == endpoint.Pack })
 		if at < 0 {
-			installed, err := packs.Find(ctx, p, endpoint.Pack)
+			installed, err := endpoint.findPack(ctx, p)
 			faults = append(faults, err)
 			added := &channel{
 				name: endpoint.Pack, installed: installed, runner: service, config: proto.CloneOf(shared),
@@ -67,6 +67,15 @@ func (c *Config) channels(ctx context.Context, p *project.Project, service *serv
 		config.Endpoints = append(config.Endpoints, &pb.Endpoint{Name: endpoint.Name, Network: endpoint.Network, Address: endpoint.Address})
 	}
 	return channels, errors.Join(faults...)
+}
+
+func (e Endpoint) findPack(ctx context.Context, p *project.Project) (*packs.Installed, error) {
+	if e.Bundled {
+		if lock, err := packs.ReadLock(p.Dir); err == nil && lock.Packs[e.Pack].Version == "" {
+			return packs.Bundled(ctx, e.Pack)
+		}
+	}
+	return packs.Find(ctx, p, e.Pack)
 }
 
 // A channel is one pack, through all of its restarts.

@@ -25,7 +25,7 @@ func (c *Config) forPacks(p *project.Project) (*pb.Config, error) {
 	}
 	config := &pb.Config{
 		RequireClientCertificate: c.TLS.Mutual, BehindProxy: c.BehindProxy, AllowedHosts: c.AllowedHosts,
-		Project: filepath.Base(p.Dir), Version: cli.Version,
+		Project: filepath.Base(p.Dir), Version: cli.Version, Room: uint32(c.Service.MostRuns),
 	}
 	for _, file := range []struct {
 		flag, path string

@@ -41,7 +41,10 @@ type Config struct {
 // An Endpoint is one address that a pack serves.
 type Endpoint struct {
 	Pack string
-	// Name is the flag that asked for it. Network is "tcp", "unix" or "stdio".
+	// Bundled lets the pack that came with ael serve, if the project has not added one.
+	Bundled bool
+	// Name is the flag that asked for it. Network is "tcp", "unix", "stdio", or
+	// empty for a value that only the pack understands.
 	Name, Network, Address string
 }
 
@@ -62,7 +65,7 @@ func Serve(ctx context.Context, config Config) error {
 	}
 	options.Reload = config.load
 	options.More = func(p *project.Project, inner serve.Inner) []serve.Runnable { return config.nodes.Runnables(p, inner) }
-	local, err := open(ctx, p, options)
+	local, err := Open(ctx, p, options)
 	if err != nil {
 		return err
 	}

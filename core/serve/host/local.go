@@ -15,7 +15,6 @@ import (
 // A Local is the service with all that it can have: records, workers and spans.
 type Local struct {
 	*serve.Service
-	Project *project.Project
 	store   *records.Records
 	workers workers.Workers
 	tracer  *spans.Tracer
@@ -23,21 +22,13 @@ type Local struct {
 	stop    context.CancelFunc
 }
 
-// Open serves a project to one command, until Close.
-func Open(ctx context.Context, directory string, notice func(error)) (*Local, error) {
-	p, err := project.Load(ctx, directory)
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, p, serve.Options{Notice: notice})
-}
-
-func open(ctx context.Context, p *project.Project, options serve.Options) (*Local, error) {
+// Open serves a project until Close.
+func Open(ctx context.Context, p *project.Project, options serve.Options) (*Local, error) {
 	tracer, err := spans.FromEnvironment(ctx, cli.Version, options.Notice)
 	if err != nil {
 		return nil, err
 	}
-	l := &Local{Project: p, store: records.Of(p.Dir), tracer: tracer}
+	l := &Local{store: records.Of(p.Dir), tracer: tracer}
 	if tracer != nil {
 		options.Observe = tracer.Observe
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -29,6 +30,16 @@ func newCarrier(way way) *carrier { return &carrier{Runner: rpc.Through(way.find
 
 func (c *carrier) Run(ctx context.Context, request *run.Request, live run.Live) (*run.Envelope, error) {
 	expires := time.Now().Add(time.Duration(request.Delegation.Remaining))
+	for {
+		envelope, err := c.send(ctx, request, live, expires)
+		// A worker that has no room has started nothing, and in a pool another may have some.
+		if _, isPool := c.way.(*pool); !isPool || !errors.Is(err, run.ErrNoRoom) || !pause(ctx, retryPause) {
+			return envelope, err
+		}
+	}
+}
+
+func (c *carrier) send(ctx context.Context, request *run.Request, live run.Live, expires time.Time) (*run.Envelope, error) {
 	worker, done, queued, err := c.choose(ctx, request.Delegation.ID, expires)
 	if err != nil {
 		return unsent(run.AsProblem(err, run.Unavailable), queued), nil

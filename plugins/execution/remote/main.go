@@ -1,4 +1,5 @@
 // Command remote lets ael run calls on a worker, or on a pool of workers.
+// On a worker, it is also the channel that joins a pool.
 //
 // It only carries requests. What to do when a link is lost is decided in the core.
 package main
@@ -14,12 +15,14 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/run/rpc"
 	"github.com/ael-lang/ael/schemas/sdk"
+	"github.com/ael-lang/ael/schemas/sdk/channel"
 	pb "github.com/ael-lang/ael/schemas/sdk/remotepb"
 )
 
 func main() {
 	sdk.Serve(func(server *grpc.Server, broker *plugin.GRPCBroker) {
 		pb.RegisterRemoteServer(server, &remote{broker: broker})
+		channel.Register(server, broker, work)
 	})
 }
 
@@ -52,8 +55,12 @@ func wayTo(worker *pb.Worker) (way, error) {
 	if !secure.RootCAs.AppendCertsFromPEM(worker.GetCa()) {
 		return nil, run.Problemf("", "tls.ca holds no certificate").Hintf("give it the authority's PEM file")
 	}
-	if worker.GetAddress() == "" {
-		return nil, run.Problemf("", "this pack reaches no pools")
+	if worker.GetAddress() != "" {
+		return newPeer(worker.GetAddress(), secure)
 	}
-	return newPeer(worker.GetAddress(), secure)
+	b, err := connect(worker.GetBroker(), worker.GetPool(), pair, worker.GetCa())
+	if err != nil {
+		return nil, err
+	}
+	return newPool(b, secure)
 }

@@ -70,7 +70,7 @@ func (p *peer) unreachable(err error) *run.Problem {
 	if _, inner, wrapped := strings.Cut(cause, `desc = "`); wrapped {
 		cause = strings.TrimPrefix(strings.TrimSuffix(inner, `"`), "transport: ")
 	}
-	return run.Problemf(run.Unavailable, "cannot reach the worker at %s: %s", p.address, cause).
+	return run.Problemf(run.Unavailable, "cannot reach the worker %s: %s", p.address, cause).
 		Hintf("check that ael worker runs there, that its certificate is for that name, and that both sides trust the same authority")
 }
 

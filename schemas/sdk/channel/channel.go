@@ -32,8 +32,15 @@ type Host struct {
 	Runner run.Runner
 	// Listeners are bound already, and closed when the ServeFunc returns.
 	Listeners []Listener
-	// Devices are what the channel opens for itself, by the flag that named each.
-	Devices map[string]string
+	// Settings are the values of flags that only the channel understands, by
+	// their names. If there are any, it calls Ready once it has opened what they name.
+	Settings map[string]string
+	Ready    func()
+	// TLS, unless nil, is the server's own, and ClientCA the PEM of the authority that it trusts.
+	TLS      *tls.Config
+	ClientCA []byte
+	// Room is how many runs may be in progress at once.
+	Room int
 	// Stdin and Stdout are nil unless the channel is to serve ael's own user on them.
 	Stdin  io.Reader
 	Stdout io.Writer
@@ -58,7 +65,10 @@ type Listener struct {
 
 // Main is the whole of a channel pack's main function.
 func Main(serve ServeFunc) {
-	sdk.Serve(func(server *grpc.Server, broker *plugin.GRPCBroker) {
-		pb.RegisterChannelServer(server, &packSide{serve: serve, broker: broker})
-	})
+	sdk.Serve(func(server *grpc.Server, broker *plugin.GRPCBroker) { Register(server, broker, serve) })
+}
+
+// Register is for a pack that is more than a channel, and so calls [sdk.Serve] itself.
+func Register(server *grpc.Server, broker *plugin.GRPCBroker, serve ServeFunc) {
+	pb.RegisterChannelServer(server, &packSide{serve: serve, broker: broker})
 }

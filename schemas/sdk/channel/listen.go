@@ -20,7 +20,8 @@ func bind(config *pb.Config) (*Host, *pb.Bound, error) {
 		return nil, nil, err
 	}
 	host := &Host{
-		Devices: map[string]string{}, BehindProxy: config.GetBehindProxy(), AllowedHosts: config.GetAllowedHosts(),
+		Settings: map[string]string{}, TLS: secure, ClientCA: config.GetClientCa(), Room: int(config.GetRoom()),
+		BehindProxy: config.GetBehindProxy(), AllowedHosts: config.GetAllowedHosts(),
 		Project: config.GetProject(), Version: config.GetVersion(),
 	}
 	bound := &pb.Bound{}
@@ -36,7 +37,7 @@ func bind(config *pb.Config) (*Host, *pb.Bound, error) {
 		case "stdio":
 			host.Stdin, host.Stdout = os.NewFile(3, "stdin"), os.NewFile(4, "stdout")
 		default:
-			host.Devices[listener.Name] = address
+			host.Settings[listener.Name] = address
 		}
 		if err != nil {
 			host.close()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/hashicorp/go-plugin"
@@ -46,8 +47,11 @@ func (p *packSide) Serve(stream pb.Channel_ServeServer) error {
 	}
 	defer host.close()
 	host.Runner = rememberIdentities(stream.Context(), rpc.NewClient(conn))
-	if err := stream.Send(bound); err != nil {
-		return err
+	host.Ready = sync.OnceFunc(func() {
+		_ = stream.Send(bound) // It fails only if the core is gone.
+	})
+	if len(host.Settings) == 0 {
+		host.Ready()
 	}
 	return rpc.Status(p.serve(ctx, host))
 }

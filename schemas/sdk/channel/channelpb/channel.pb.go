@@ -41,7 +41,9 @@ type Config struct {
 	Project string `protobuf:"bytes,9,opt,name=project,proto3" json:"project,omitempty"`
 	Version string `protobuf:"bytes,10,opt,name=version,proto3" json:"version,omitempty"`
 	// The authority to name when calling the Runner. Nobody else knows it.
-	LinkKey       string `protobuf:"bytes,11,opt,name=link_key,json=linkKey,proto3" json:"link_key,omitempty"`
+	LinkKey string `protobuf:"bytes,11,opt,name=link_key,json=linkKey,proto3" json:"link_key,omitempty"`
+	// How many runs may be in progress at once.
+	Room          uint32 `protobuf:"varint,12,opt,name=room,proto3" json:"room,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,11 +155,18 @@ func (x *Config) GetLinkKey() string {
 	return ""
 }
 
+func (x *Config) GetRoom() uint32 {
+	if x != nil {
+		return x.Room
+	}
+	return 0
+}
+
 type Endpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The flag that asked for it, such as "http".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "tcp", "unix", "stdio" (descriptors 3 and 4), or one that only the pack knows.
+	// "tcp", "unix", "stdio" (descriptors 3 and 4), or empty for a value that only the pack understands.
 	Network       string `protobuf:"bytes,2,opt,name=network,proto3" json:"network,omitempty"`
 	Address       string `protobuf:"bytes,3,opt,name=address,proto3" json:"address,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -264,7 +273,7 @@ var File_schemas_channel_proto protoreflect.FileDescriptor
 
 const file_schemas_channel_proto_rawDesc = "" +
 	"\n" +
-	"\x15schemas/channel.proto\x12\x0eael.channel.v1\"\xfe\x02\n" +
+	"\x15schemas/channel.proto\x12\x0eael.channel.v1\"\x92\x03\n" +
 	"\x06Config\x12\x16\n" +
 	"\x06runner\x18\x01 \x01(\rR\x06runner\x126\n" +
 	"\tendpoints\x18\x02 \x03(\v2\x18.ael.channel.v1.EndpointR\tendpoints\x12 \n" +
@@ -277,7 +286,8 @@ const file_schemas_channel_proto_rawDesc = "" +
 	"\aproject\x18\t \x01(\tR\aproject\x12\x18\n" +
 	"\aversion\x18\n" +
 	" \x01(\tR\aversion\x12\x19\n" +
-	"\blink_key\x18\v \x01(\tR\alinkKey\"R\n" +
+	"\blink_key\x18\v \x01(\tR\alinkKey\x12\x12\n" +
+	"\x04room\x18\f \x01(\rR\x04room\"R\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\anetwork\x18\x02 \x01(\tR\anetwork\x12\x18\n" +
