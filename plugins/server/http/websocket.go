@@ -31,7 +31,7 @@ func (a *api) webSocket(w http.ResponseWriter, r *request) error {
 	go link.keepAlive(r.Context())
 	conversation := messages.Conversation{Runner: a.runner, Caller: r.caller, Link: link}
 	conversation.Serve(a.serving)
-	conn.Close(websocket.StatusGoingAway, "")
+	link.close()
 	return nil
 }
 
@@ -72,6 +72,16 @@ func (l *webSocketLink) Send(message []byte) error {
 		}
 	}
 	return writer.Close()
+}
+
+// close does not let a client that is not reading hold up a drain.
+func (l *webSocketLink) close() {
+	closed := make(chan error, 1)
+	go func() { closed <- l.conn.Close(websocket.StatusGoingAway, "") }()
+	select {
+	case <-closed:
+	case <-time.After(time.Second):
+	}
 }
 
 func (l *webSocketLink) dropWhenStalled() *time.Timer {
