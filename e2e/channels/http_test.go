@@ -2,22 +2,14 @@ package channels
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ael-lang/ael/e2e/rig"
 	"github.com/ael-lang/ael/schemas/run"
@@ -170,10 +162,8 @@ func (s *served) openSession(headers ...string) string {
 func TestTLSKnowsCallersByTheirCertificates(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `callers: robot: calls: ["echo"]`)
-	for _, name := range []string{"localhost", "robot", "stranger"} {
-		writeSelfSigned(t, p, name)
-	}
-	p.Write("clients.pem", readFile(t, p, "robot.pem")+readFile(t, p, "stranger.pem"))
+	p.SelfSigned("localhost", "localhost")
+	p.Write("clients.pem", p.SelfSigned("robot", "robot")+p.SelfSigned("stranger", "stranger"))
 	s := serveProject(t, p, "--tls-cert", "localhost.pem", "--tls-key", "localhost.key", "--tls-ca", "clients.pem")
 	curl := func(args ...string) string {
 		command := exec.CommandContext(limited(t), rig.Need(t, "curl"), append(args, "-sSi", "--noproxy", "*", "--cacert", "localhost.pem")...)
@@ -187,22 +177,4 @@ func TestTLSKnowsCallersByTheirCertificates(t *testing.T) {
 	wantAll(t, curl("-d", `{"id":1}`, echo), "HTTP/2 401")
 	wantAll(t, curl("--cert", "robot.pem", "--key", "robot.key", "--json", toolCall(1, "echo", `{"id":1}`), "-H", mcpHeaders[1],
 		strings.Replace(s.Printed["mcp"], "127.0.0.1", "localhost", 1)), `"structuredContent":{"id":1}`)
-}
-
-func readFile(t *testing.T, p *rig.Project, name string) string {
-	text, err := os.ReadFile(filepath.Join(p.Dir, name))
-	check(t, err)
-	return string(text)
-}
-
-func writeSelfSigned(t *testing.T, p *rig.Project, name string) {
-	public, private, err := ed25519.GenerateKey(nil)
-	check(t, err)
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	check(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	check(t, err)
-	p.Write(name+".pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
-	p.Write(name+".key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 }

@@ -78,6 +78,13 @@ func TestMCPOnTheWire(t *testing.T) {
 		wantAll(t, client.next(`"id":7,`), `"outcome":"denied"`)
 	})
 
+	t.Run("a model is not told how to approve for itself", func(t *testing.T) {
+		client, _ := stdioMCP(t, project, "{}")
+		told := client.tool("guarded", "{}").Content[0].Text
+		wantAll(t, told, "denied", "Tell the user")
+		wantNone(t, told, "--yes")
+	})
+
 	t.Run("a terminal session keeps its state, and can be interrupted", func(t *testing.T) {
 		client, command := stdioMCP(t, project, "{}")
 		session := decode[map[string]string](t, string(client.tool("shell_open", "{}").Structured))["session"]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"reflect"
@@ -38,10 +39,11 @@ var outcomeCases = []outcomeCase{
 	{"crashes", ``, run.Signaled, 422, ``},
 	{"missing", ``, run.NotStarted, 422, ``},
 	{"late", ``, run.Deadline, 422, ``},
-	{"nap", `{"seconds":600}`, run.Cancelled, 422, ``},
+	{"nap", `{"seconds":602}`, run.Cancelled, 422, ``},
 	{"floods", ``, run.Limit, 422, ``},
 	{"no_pack", ``, run.Unavailable, 503, ``},
 	{"guarded", ``, run.Denied, 403, ``},
+	{"far", ``, run.Unknown, 422, ``},
 }
 
 // A route makes a call, and returns its envelope and all that came on the wire.
@@ -140,8 +142,12 @@ func grpcurl(s *served, c outcomeCase) (run.Envelope, string) {
 // essence is what must be the same on every channel.
 func essence(e *run.Envelope) string {
 	problem, report := cmp.Or(e.Error, &run.Problem{}), cmp.Or(e.Report, &run.Report{})
+	message := problem.Message
+	if e.Outcome == run.Unknown {
+		message = "" // It tells how this one link broke.
+	}
 	text, _ := json.Marshal([]any{
-		e.Call, e.Outcome, e.Started, e.ExitCode, string(e.Result), problem.Message, problem.Path, problem.Limit, problem.Signal,
+		e.Call, e.Outcome, e.Started, e.ExitCode, string(e.Result), message, problem.Path, problem.Limit, problem.Signal,
 		e.Report != nil, report.ElapsedMS != nil, report.Tokens,
 	})
 	return string(text)
@@ -156,7 +162,7 @@ func (s *served) commandLine(c outcomeCase) *run.Envelope {
 	}
 	check(s.t, command.Start())
 	if c.outcome == run.Cancelled {
-		nap{s.t, command.Process.Pid, "600"}.await()
+		nap{s.t, command.Process.Pid, "602"}.await()
 		check(s.t, command.Process.Signal(os.Interrupt))
 	}
 	if _ = command.Wait(); command.ProcessState.ExitCode() != c.outcome.ExitCode() {
@@ -167,7 +173,7 @@ func (s *served) commandLine(c outcomeCase) *run.Envelope {
 
 // cancelNext cancels, by its id, the next nap to begin in any process of the project.
 func (s *served) cancelNext() {
-	nap{s.t, os.Getpid(), "600"}.await()
+	nap{s.t, os.Getpid(), "602"}.await()
 	rig.Eventually(s.t, "the run is listed", func() bool {
 		runs := s.runs()
 		at := slices.IndexFunc(runs, func(record run.Record) bool { return record.Outcome == "" && record.Call == "nap" })
@@ -178,22 +184,73 @@ func (s *served) cancelNext() {
 	})
 }
 
+// A worker runs the call named far.
+type worker struct {
+	project *rig.Project
+	address string
+	server  *rig.Server
+}
+
+func addWorker(p *rig.Project) *worker {
+	p.Must("pack", "add", "execution/remote")
+	p.Must("certs")
+	far := declarations + `calls: far: _sh & {command: "sleep 601"}` + "\n"
+	p.Write("ael.cue", far)
+	w := &worker{project: p, address: "127.0.0.1:0"}
+	w.start()
+	p.Write("ael.cue", far+fmt.Sprintf(`calls: far: on: "far"
+workers: far: {address: %q, reconnect: "300ms", tls: {ca: "certs/ca.pem", cert: "certs/caller.pem", key: "certs/caller.key"}}`, w.address))
+	return w
+}
+
+func (w *worker) start() {
+	w.server = w.project.Start("worker", "--listen", w.address, "--tls-ca", "certs/ca.pem", "--tls-cert", "certs/worker.pem", "--tls-key", "certs/worker.key")
+	w.address = w.server.Printed["worker"]
+}
+
+// doom starts the worker afresh, and returns what kills it once it is running the call.
+func (w *worker) doom(t *testing.T) func() {
+	kill := func() {
+		_ = w.server.Command.Process.Kill()
+		<-w.server.Exited
+	}
+	kill()
+	rig.Eventually(t, "the worker's port is free", func() bool {
+		listener, err := net.Listen("tcp", w.address)
+		return err == nil && listener.Close() == nil
+	})
+	w.start()
+	return func() {
+		nap{t, w.server.Command.Process.Pid, "601"}.await()
+		kill()
+	}
+}
+
 func TestEveryChannelGivesTheSameOutcomeResultAndReport(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "")
+	p := newProject(t, "")
+	worker := addWorker(p)
+	s := serveProject(t, p)
 	for _, c := range outcomeCases {
 		t.Run(c.call+" "+string(c.outcome), func(t *testing.T) {
+			var meanwhile sync.WaitGroup
+			if c.outcome == run.Unknown {
+				meanwhile.Go(worker.doom(t))
+			}
 			want := s.on(t).commandLine(c)
+			meanwhile.Wait()
 			if want.Outcome != c.outcome || string(want.Result) != c.result || want.Report.ElapsedMS == nil ||
 				!reflect.DeepEqual(want.Report.Tokens, run.UnknownTokens()) {
 				t.Fatalf("the command line gave %s", essence(want))
 			}
 			for _, name := range slices.Sorted(maps.Keys(routes)) {
 				t.Run(name, func(t *testing.T) {
-					var cancelling sync.WaitGroup
-					defer cancelling.Wait()
-					if c.outcome == run.Cancelled {
-						cancelling.Go(s.on(t).cancelNext)
+					defer meanwhile.Wait()
+					switch c.outcome {
+					case run.Cancelled:
+						meanwhile.Go(s.on(t).cancelNext)
+					case run.Unknown:
+						meanwhile.Go(worker.doom(t))
 					}
 					if got, _ := routes[name](s.on(t), c); essence(&got) != essence(want) || got.ID == "" {
 						t.Errorf("got  %s\nwant %s", essence(&got), essence(want))

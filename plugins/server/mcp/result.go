@@ -90,7 +90,8 @@ func failure(format string, args ...any) *mcp.CallToolResult {
 func explain(callable run.Callable, envelope *run.Envelope) string {
 	problem := envelope.Error
 	text := fmt.Sprintf("%s: %s\n%s", callable.Name, envelope.Outcome, start(problem.Message, mostOfStream))
-	if problem.Hint != "" {
+	// The way to approve from a shell is for a person to know, and a model may have a shell.
+	if problem.Hint != "" && envelope.Outcome != run.Denied {
 		text += "\nHint: " + problem.Hint
 	}
 	if advice := advise(callable, envelope); advice != "" {
@@ -108,7 +109,7 @@ func advise(callable run.Callable, envelope *run.Envelope) string {
 		return "Nothing ran. Correct the arguments and call again. Their type is " +
 			start(callable.Input.AsObject(shape.InputField).String(), mostOfType)
 	case envelope.Outcome == run.Denied:
-		return "Nothing ran. Do not try again unless the user asks."
+		return "Nothing ran. Tell the user, and do not try again or another way unless they ask."
 	case envelope.Outcome == run.Unavailable || envelope.Outcome == run.NotStarted:
 		return "Nothing ran, and other arguments will not help. Tell the user."
 	case envelope.Started && !hints(callable).IdempotentHint:

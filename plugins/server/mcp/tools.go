@@ -76,7 +76,7 @@ func describe(callable run.Callable) string {
 		text = fmt.Sprintf("Runs the project's %q program.", callable.Name)
 		if callable.MediaType != "" {
 			text += " It returns " + callable.MediaType + "."
-		} else if structured(callable) {
+		} else if structured(callable) && !callable.Terminal {
 			text += " It returns " + start(callable.Result.String(), mostOfType) + "."
 		}
 	}
