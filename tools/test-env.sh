@@ -58,7 +58,17 @@ command -v javac >/dev/null || from_debian default-jdk-headless
 from_conda dotnet-sdk=10 dotnet=lib/dotnet/dotnet
 
 # The sandbox
-from_debian qemu-system-x86 cpio
+from_debian qemu-system-x86 cpio openssl
+# These are unpacked, not installed: they are booted only in a virtual machine.
+if [ ! -d "$AEL_TEST_TOOLS/kernels" ] && [ "$(id -u)" = 0 ] && grep -qs bookworm /etc/os-release && [ "$(uname -m)" = x86_64 ]; then (
+  set -e
+  cd "$(mktemp -d)" && trap 'rm -rf "$PWD"' EXIT
+  apt-get update -qq
+  apt-get download -qq $(apt-cache depends linux-image-6.12-cloud-amd64 linux-image-cloud-amd64 | awk '/Depends: linux-image/ {print $2}') 2>/dev/null
+  mkdir kernels
+  for package in *.deb; do dpkg --fsys-tarfile "$package" | tar -x -C kernels ./boot; done
+  mv kernels "$AEL_TEST_TOOLS"
+) fi
 
 # Packs and registries
 from_debian ruby docker-registry bubblewrap

@@ -16,7 +16,7 @@ var (
 	}
 	// The rest of /etc holds passwords, keys and other programs' settings.
 	systemSettings = []string{
-		"alternatives", "ca-certificates", "crypto-policies", "fonts", "gai.conf", "group", "host.conf", "hosts", "ImageMagick-*",
+		"alternatives", "ca-certificates", "crypto-policies", "fonts", "gai.conf", "gitconfig", "group", "host.conf", "hosts", "ImageMagick-*",
 		"inputrc", "java*", "ld.so.*", "ld-musl-*", "locale.alias", "localtime", "magic", "mime.types", "nsswitch.conf",
 		"os-release", "papersize", "passwd", "perl", "protocols", "python*", "resolv.conf", "services", "terminfo", "texmf", "timezone",
 	}

@@ -19,6 +19,8 @@ func main() {
 		fmtCommand(),
 		cli.Delegated("ael-pack", "build", "Write a folder that runs the project on its own"),
 		draftCommand(),
+		doctorCommand(),
+		trustCommand(),
 		exportCommand(),
 		cli.Delegated("ael-serve", "serve", "Serve the project over HTTP, gRPC, MCP or a socket"),
 		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),
