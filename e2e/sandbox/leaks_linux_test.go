@@ -92,6 +92,7 @@ func TestHereAPoolLeavesNoDescriptors(t *testing.T) {
 		}
 		return files
 	}
+	w.open(policy).Close() // Go loses a pipe when namespaces are refused, which is tried once.
 	before := open()
 	pool := box.NewPool(policy)
 	for round := range 100 {
