@@ -63,7 +63,7 @@ var waysOut = map[string]func(w *world) attempt{
 	"a mode by descriptor":   func(w *world) attempt { return does(w.writingAll, "fchmod", "in/file") },
 	"a time":                 func(w *world) attempt { return does(w.writingAll, "touch", "private") },
 	"a length":               func(w *world) attempt { return does(w.writingAll, "truncate", "in/file") },
-	"a length while reading": func(w *world) attempt { return does(w.writingAll, "open_truncating", "in/file") },
+	"a length while reading": func(*world) attempt { return does(unconfined, "open_truncating", "in/file") },
 
 	"the environment of a process":  func(*world) attempt { return does(unconfined, "read", ownProc("environ")) },
 	"the command line of a process": func(*world) attempt { return does(unconfined, "read", ownProc("cmdline")) },
