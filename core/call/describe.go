@@ -16,6 +16,10 @@ func Describe(c *project.Call) run.Callable {
 		Permissions: c.Permissions, Limits: c.Limits, Writes: mayWrite(c), Reaches: mayReach(c),
 		Terminal: c.Terminal, Prompt: c.Prompt != "", Confirm: c.Confirm, Repeatable: c.Repeatable,
 	}
+	callable.Paths = make(map[string]run.PathField, len(c.Paths))
+	for field, path := range c.Paths {
+		callable.Paths[field] = run.PathField{Under: path.Under, Write: path.Write, Overwrite: path.Overwrite}
+	}
 	if c.Decode == "bytes" {
 		callable.MediaType = cmp.Or(c.MediaType, "application/octet-stream")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -85,6 +86,22 @@ func TestMCPOnTheWire(t *testing.T) {
 		wantNone(t, told, "--yes")
 	})
 
+	t.Run("a terminal with no prompt is approved once, and read as it speaks", func(t *testing.T) {
+		client, _ := stdioMCP(t, project, `{"elicitation":{}}`)
+		client.say("%s", toolCall(7, "shouts_open", "{}"))
+		question := decode[map[string]any](t, client.next("elicitation/create"))
+		client.say(`{"jsonrpc":"2.0","id":%v,"result":{"action":"accept"}}`, question["id"])
+		session := `{"session":"` + decode[map[string]string](t, string(toolResultOf(t, client.next(`"id":7,`)).Structured))["session"] + `"`
+		shown := client.tool("shouts_send", session+`,"line":"hello"}`).Content[0].Text
+		rig.Eventually(t, "it answers", func() bool {
+			shown += client.tool("shouts_send", session+`,"wait_seconds":0}`).Content[0].Text
+			return strings.Contains(shown, "HELLO\n")
+		})
+		if closed := client.tool("shouts_close", session+"}"); closed.IsError || closed.Meta.Outcome == "" {
+			t.Errorf("got %+v", closed)
+		}
+	})
+
 	t.Run("a terminal session keeps its state, and can be interrupted", func(t *testing.T) {
 		client, command := stdioMCP(t, project, "{}")
 		session := decode[map[string]string](t, string(client.tool("shell_open", "{}").Structured))["session"]
@@ -124,6 +141,19 @@ func TestMCPSessionsAndToolsAreTheirCallersOwn(t *testing.T) {
 	if got := toolResultOf(t, s.postMCP(toolCall(2, "echo", input), session)); string(got.Structured) != input || got.Content[0].Text != input {
 		t.Errorf("a large value came back as %.200s", got.Structured)
 	}
+
+	// A caller who is taken out of the project loses what it had open.
+	terminal = decode[map[string]string](t, string(toolResultOf(t, s.postMCP(toolCall(1, "shell_open", "{}"), asBob)).Structured))["session"]
+	nap := newNap(t, s.Server.Command)
+	s.postMCP(toolCall(1, "shell_send", `{"session":"`+terminal+`","wait_seconds":0,"line":"sleep `+nap.seconds+`"}`), asBob)
+	gone := nap.await()
+	withoutBob, _, _ := strings.Cut(twoTenants, "callers: bob")
+	s.Write("ael.cue", declarations+withoutBob)
+	gone()
+	rig.Eventually(t, "the token is refused", func() bool {
+		got, _ := send(http.DefaultClient, request(t.Context(), "POST", s.Printed["mcp"], list, append(mcpHeaders, asBob)...))
+		return got.status == http.StatusUnauthorized
+	})
 }
 
 // withToken is a proxy for clients that cannot send a token. It keeps their Host.

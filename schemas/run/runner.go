@@ -193,6 +193,15 @@ type Callable struct {
 	Repeatable bool `json:"repeatable,omitzero"`
 	// Prompt says that a terminal has one, so its sessions give an [EventAnswer].
 	Prompt bool `json:"prompt,omitzero"`
+	// Paths are the input's fields that name files.
+	Paths map[string]PathField `json:"paths,omitempty"`
+}
+
+// A PathField names a file or folder by its path from the folder Under.
+type PathField struct {
+	Under     string `json:"under"`
+	Write     bool   `json:"write,omitzero"`
+	Overwrite bool   `json:"overwrite,omitzero"`
 }
 
 // Permissions are what a program may do beyond the default.

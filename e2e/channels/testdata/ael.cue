@@ -40,8 +40,10 @@ calls: {
 	quiet: _sh & {command: "echo tidied", decode: "none"}
 	picture: _sh & {command: #"printf '\211PNG\r\n'"#, decode: "bytes", mediaType: "image/png"}
 	report: _sh & {command: #"printf '%%PDF\377'"#, decode: "bytes", mediaType: "application/pdf"}
+	shows: _cat & {input: file: string, args: [{from: "file"}], paths: file: {under: "out", access: "read"}}
 	saves: _sh & {command: "true", permissions: write: ["out"]}
 	fetches: _sh & {command: "true", permissions: network: ["localhost:1"]}
+	shouts: {pack: "execution/terminal", program: "tr", args: ["a-z", "A-Z"], confirm: true}
 	shell: {
 		pack:    "execution/terminal"
 		program: "sh"

@@ -29,6 +29,9 @@ calls: {
 	watch: _sh & {
 		description: "Follow the import queue."
 		command:     "echo watching >&2; sleep 600"
-		permissions: read: ["rules"]
+		input: log?: string
+		args: [{from: "log"}]
+		paths: log: {under: "rules", access: "read"}
+		permissions: network: ["localhost:1"]
 	}
 }

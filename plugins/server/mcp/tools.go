@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -79,6 +81,15 @@ func describe(callable run.Callable) string {
 		} else if structured(callable) && !callable.Terminal {
 			text += " It returns " + start(callable.Result.String(), mostOfType) + "."
 		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(callable.Paths)) {
+		path, use := callable.Paths[field], "to read"
+		if path.Overwrite {
+			use = "to write, or replace"
+		} else if path.Write {
+			use = "to write, which must not exist yet"
+		}
+		text += fmt.Sprintf("\n%q takes a relative path, inside %s, %s.", field, path.Under, use)
 	}
 	if callable.Confirm {
 		text += "\nThe user is asked to approve each run."

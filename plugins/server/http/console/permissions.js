@@ -1,8 +1,11 @@
 // @ts-check
 import { element } from "./dom.js";
 
+/** @param {string} path */
+const short = (path) => path.replace(/^\/.+\/.+(\/[^/]+\/[^/]+)$/, "…$1");
+
 /** Says what a call may do, and within which limits. @param {any} call */
-export function permissionChips({ permissions, limits, writes, reaches, confirm }) {
+export function permissionChips({ permissions, paths, limits, writes, reaches, confirm }) {
   /** @type {[tone: string, text: string, title?: string][]} */
   const chips = [];
   if (permissions.unconfined) {
@@ -10,10 +13,13 @@ export function permissionChips({ permissions, limits, writes, reaches, confirm 
   } else {
     const grants = { read: "reads", write: "writes", network: "reaches", sockets: "socket", devices: "device" };
     for (const [name, verb] of Object.entries(grants)) {
-      for (const target of permissions[name] ?? []) chips.push([name === "read" ? "" : "wary", `${verb} ${target.replace(/^\/.+\/.+(\/[^/]+\/[^/]+)$/, "…$1")}`, target]);
+      for (const target of permissions[name] ?? []) chips.push([name === "read" ? "" : "wary", `${verb} ${short(target)}`, target]);
+    }
+    for (const [field, { under, write }] of Object.entries(paths ?? {})) {
+      chips.push([write ? "wary" : "", `${write ? "writes" : "reads"} “${field}” in ${short(under)}`, under]);
     }
     if (permissions.any_network) chips.push(["wary", "any network"]);
-    if (writes && !permissions.write) chips.push(["wary", "may write"]);
+    if (writes && !permissions.write && !paths) chips.push(["wary", "may write"]);
     if (!writes) chips.push(["good", "read-only"]);
     if (!reaches) chips.push(["good", "no network"]);
     if (permissions.no_spawn) chips.push(["good", "no child processes"]);
