@@ -19,6 +19,8 @@ type Report struct {
 	Confinement string          `json:"confinement"`
 	Enforcement []Finding       `json:"enforcement"`
 	Runtimes    []plans.Runtime `json:"runtimes"`
+	// Workers are those of the project at hand, if there is one.
+	Workers []Finding `json:"workers,omitempty"`
 }
 
 // A Finding is one thing that was tried.

@@ -43,6 +43,7 @@ calls: sure: _sh & {command: "printf yes", confirm: true}`, func(s *site) {
 		s.home.Write("ael.cue", echo+`calls: echo: limits: input: "1KiB"`)
 		s.want("limit", s.caller.Call(run.BadInput, "echo", "--input", "large.json").Error.Limit, "input")
 		s.wantIn(s.caller.Call(run.Unavailable, "fail").Error.Message, "no call named")
+		s.wantIn(s.caller.Must("doctor").Stdout, "does not offer fail")
 	})
 }
 

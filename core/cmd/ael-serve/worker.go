@@ -1,13 +1,21 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/cli"
+	"github.com/ael-lang/ael/core/doctor"
+	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve/host"
+	"github.com/ael-lang/ael/core/serve/workers"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -48,4 +56,30 @@ as callers allows. Each call runs here, whatever its "on" says.`,
 	addTLSFlags(command, &config.TLS)
 	addRoomFlags(command, &config, max(8, 2*runtime.NumCPU()))
 	return command
+}
+
+func examineCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    doctor.WorkersCommand,
+		Hidden: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			p, err := project.Load(command.Context(), cli.Directory(command))
+			if err != nil {
+				return err
+			}
+			var declared workers.Workers
+			defer declared.Close()
+			var findings []doctor.Finding
+			for _, name := range slices.Sorted(maps.Keys(p.Workers)) {
+				ctx, stop := context.WithTimeout(command.Context(), 15*time.Second)
+				finding := doctor.Finding{Name: name, Available: true}
+				if err := declared.Examine(ctx, p, name); err != nil {
+					finding.Available, finding.Problem = false, run.AsProblem(err, run.Unavailable)
+				}
+				stop()
+				findings = append(findings, finding)
+			}
+			return printJSON(findings)
+		},
+	}
 }

@@ -20,6 +20,12 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// Faults in the project are for "ael check" to tell, and the host can be examined without one.
+			if p, err := loadProject(command); err == nil {
+				if report.Workers, err = doctor.Workers(command.Context(), p); err != nil {
+					return err
+				}
+			}
 			if asJSON {
 				return printJSON(report)
 			}
@@ -44,6 +50,12 @@ func printReport(report *doctor.Report) {
 	fmt.Println("\nRuntimes")
 	for _, found := range report.Runtimes {
 		findings.print(found.Pack, found.Name+" "+found.Path, found.Problem)
+	}
+	if len(report.Workers) > 0 {
+		fmt.Println("\nWorkers")
+	}
+	for _, worker := range report.Workers {
+		findings.print(worker.Name, "yes", worker.Problem)
 	}
 }
 
