@@ -67,7 +67,7 @@ func copyBlob(ctx context.Context, to io.Writer, from content.Fetcher, at ocispe
 }
 
 // copyBeside copies to both writers, and to the hash on another processor,
-// since hashing takes as long as all the rest.
+// since hashing is the largest part of a download over a fast link.
 func copyBeside(to, hash io.Writer, from io.Reader, chunk int64) (size int64, err error) {
 	const chunks = 3
 	filled, free := make(chan []byte, chunks), make(chan []byte, chunks)

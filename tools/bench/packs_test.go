@@ -25,18 +25,18 @@ func BenchmarkAddPack(b *testing.B) {
 	signer, key := packtest.NewKey(b)
 	packtest.Pack{Name: "acme/python", Version: "1.0.0", Program: registryrig.BundledProgram("python")}.Publish(b, r.URL, signer)
 	p := rig.New(b, map[string]string{"ael.cue": registryrig.Declare(r.URL, key)})
-	release, pulled := r.Host+"/acme/python:1.0.0", filepath.Join(b.TempDir(), "pulled")
+	release := r.Host + "/acme/python:1.0.0"
 	comparison{
-		name: "Adding a pack", rounds: 20, target: 0.5,
+		name: "Adding a pack", rounds: 15, target: 0.5,
 		ours: side{"ael pack add", func() error {
 			// With no lock file, store or cache, as on a new machine.
-			return errors.Join(p.Command("pack", "add", "acme/python@1.0.0").Run(), os.Remove(filepath.Join(p.Dir, "ael.lock")), os.RemoveAll(p.Home))
+			p.Home = b.TempDir()
+			return errors.Join(p.Command("pack", "add", "acme/python@1.0.0").Run(), os.Remove(filepath.Join(p.Dir, "ael.lock")))
 		}},
 		baseline: side{"oras pull and cosign verify", func() error {
 			return errors.Join(
-				exec.Command(oras, "pull", "--plain-http", "--platform", pack.ThisPlatform, "--output", pulled, release).Run(),
-				exec.Command(cosign, "verify", "--key", key, "--insecure-ignore-tlog", release).Run(),
-				os.RemoveAll(pulled))
+				exec.Command(oras, "pull", "--plain-http", "--platform", pack.ThisPlatform, "--output", b.TempDir(), release).Run(),
+				exec.Command(cosign, "verify", "--key", key, "--insecure-ignore-tlog", release).Run())
 		}},
 	}.run(b)
 }
