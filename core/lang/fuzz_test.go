@@ -1,7 +1,9 @@
 package lang_test
 
 import (
+	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +33,6 @@ func FuzzFormattingChangesOnlySpace(f *testing.F) {
 		for _, language := range []string{"", "python"} {
 			file, faults := syntax.Parse(syntax.NewSource("fuzz.ael", text), language)
 			if len(faults) > 0 {
-				faults[len(faults)-1].Problem()
 				continue
 			}
 			once := syntax.Format(file)
@@ -46,30 +47,60 @@ func FuzzFormattingChangesOnlySpace(f *testing.F) {
 	})
 }
 
-// What passes the checker must run with no panic, and give a result of its declared type.
 func FuzzCheckedProgramsRun(f *testing.F) {
 	seed(f)
 	p := projectOf(f, "", "")
-	limits := project.GrantLimits{Run: run.Limits{Deadline: run.Duration(20 * time.Millisecond), Memory: 1 << 20, Output: 1 << 20}, Depth: 200}
-	f.Fuzz(func(t *testing.T, text string) {
-		file, faults := syntax.Parse(syntax.NewSource("fuzz.ael", text), "")
-		checked, more := check.Files(p, callsOf(p), []*syntax.File{file})
-		for _, fault := range more {
-			fault.Problem()
-		}
-		if len(faults)+len(more) > 0 || slices.ContainsFunc(checked.Functions, func(f *check.Function) bool { return f.Syntax.Foreign != nil }) {
-			return
-		}
-		program := eval.Compile(checked)
-		for _, node := range checked.Functions {
-			if !node.IsNode() {
+	f.Fuzz(func(t *testing.T, text string) { checkAndRun(t, p, text) })
+}
+
+// Changed bytes seldom pass the checker. Words swapped within a sound program often do.
+func TestProgramsWithSwappedWordsStaySound(t *testing.T) {
+	p := projectOf(t, "", "")
+	word := regexp.MustCompile(`"[^"\n]*"|[\w.]+|[-+*/%<>=!?&|]+|\[[^][\n]*]`)
+	random, ran := rand.New(rand.NewPCG(1, 2)), 0
+	for _, name := range []string{"values", "types"} {
+		paragraphs := strings.Split(string(must(os.ReadFile("testdata/runs/"+name+".ael"))), "\n\n")
+		helpers := slices.DeleteFunc(slices.Clone(paragraphs), func(text string) bool { return !strings.HasPrefix(text, "fn ") })
+		for range 4000 {
+			_, text, isNode := strings.Cut(paragraphs[random.IntN(len(paragraphs))], "\nnode ")
+			if !isNode {
 				continue
 			}
-			if result, problem := runAlone(program, node, "", limits); problem == nil {
-				if _, err := node.Result.Describe().CheckResult(result); err != nil {
-					t.Fatalf("%s gave %s: %v", node.Name, result, err)
-				}
+			places := word.FindAllStringIndex(text, -1)
+			to, from := places[random.IntN(len(places))], places[random.IntN(len(places))]
+			if checkAndRun(t, p, "node "+text[:to[0]]+text[from[0]:from[1]]+text[to[1]:]+"\n"+strings.Join(helpers, "\n")) {
+				ran++
 			}
 		}
-	})
+	}
+	if ran < 500 {
+		t.Errorf("only %d programs passed the checker", ran)
+	}
+}
+
+// checkAndRun wants what passes the checker to run with no panic, and to give a result of its declared type.
+func checkAndRun(t *testing.T, p *project.Project, text string) (ran bool) {
+	file, faults := syntax.Parse(syntax.NewSource("fuzz.ael", text), "")
+	checked, more := check.Files(p, callsOf(p), []*syntax.File{file})
+	for _, fault := range append(faults, more...) {
+		if problem := fault.Problem(); problem.Hint == "" || !strings.HasSuffix(problem.Excerpt, "^") {
+			t.Fatalf("%v lacks a hint or a caret", problem)
+		}
+	}
+	if len(faults)+len(more) > 0 || slices.ContainsFunc(checked.Functions, func(f *check.Function) bool { return f.Syntax.Foreign != nil }) {
+		return false
+	}
+	limits := project.GrantLimits{Run: run.Limits{Deadline: run.Duration(20 * time.Millisecond), Memory: 1 << 20, Output: 1 << 20}, Depth: 200}
+	program := eval.Compile(checked)
+	for _, node := range checked.Functions {
+		if !node.IsNode() {
+			continue
+		}
+		if result, problem := runAlone(program, node, "", limits); problem == nil {
+			if _, err := node.Result.Describe().CheckResult(result); err != nil {
+				t.Fatalf("%s gave %s: %v\n%s", node.Name, result, err, text)
+			}
+		}
+	}
+	return true
 }

@@ -67,7 +67,7 @@ func callsOf(p *project.Project) (calls []run.Callable) {
 func load(p *project.Project) (*check.Program, []*run.Problem) {
 	program, err := lang.Load(p, callsOf(p), must(lang.Find(p.Dir)))
 	var problems []*run.Problem
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // it is the list that is wanted
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {
 			problems = append(problems, run.AsProblem(each, ""))
 		}

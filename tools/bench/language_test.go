@@ -135,8 +135,11 @@ func evaluating(b *testing.B, source, want string) side {
 	program := eval.Compile(checked)
 	return side{"ael", func() error {
 		got, problem := program.Run(context.Background(), checked.Functions[0], nil, nil, project.DefaultGrantLimits())
+		if problem != nil {
+			return problem
+		}
 		if string(got) != want {
-			return fmt.Errorf("got %s (%v), want %s", got, problem, want)
+			return fmt.Errorf("got %s, want %s", got, want)
 		}
 		return nil
 	}}

@@ -112,7 +112,7 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 			}
 			problem = failed.passedUp()
 			if at := p.sites[t.site]; at.source != nil {
-				at.source.Place(at.pos, problem)
+				problem = at.source.Place(at.pos, problem)
 			}
 		}
 	}()

@@ -211,8 +211,7 @@ func (u *unit) buildProblem(envelope *run.Envelope, generated string) *run.Probl
 	}
 	problem := run.Problemf(run.NotStarted, "the %s functions of this file do not build", u.toolchain.Name).Hintf("correct what the toolchain reports above")
 	problem.Trace = fmt.Sprintf("%.8000s", strings.TrimSpace(printed))
-	u.locate(problem, generated, u.first)
-	return problem
+	return u.locate(problem, generated, u.first)
 }
 
 // dropOldBuilds leaves recent ones, which a server that has not reloaded yet may be running.

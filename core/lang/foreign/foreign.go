@@ -122,8 +122,7 @@ func (fs *Functions) Call(ctx context.Context, f *check.Function, args []byte, p
 	case reply.Error != nil:
 		thrown := reply.Error
 		message := strings.TrimSuffix(thrown.Type+": "+thrown.Message, ": ")
-		envelope.Fail(&run.Problem{Outcome: run.Failed, Message: message, Type: thrown.Type, Trace: thrown.Trace})
-		u.locate(envelope.Error, b.Source, f.Syntax.Name.Pos)
+		envelope.Fail(u.locate(&run.Problem{Outcome: run.Failed, Message: message, Type: thrown.Type, Trace: thrown.Trace}, b.Source, f.Syntax.Name.Pos))
 	default:
 		envelope.Result = withoutAbsent(reply.Result, f.Result)
 	}
@@ -131,7 +130,7 @@ func (fs *Functions) Call(ctx context.Context, f *check.Function, args []byte, p
 }
 
 // locate makes a trace speak of the .ael file, and points the problem at the first line that it names.
-func (u *unit) locate(problem *run.Problem, generated string, otherwise syntax.Pos) {
+func (u *unit) locate(problem *run.Problem, generated string, otherwise syntax.Pos) *run.Problem {
 	mention := regexp.MustCompile(`(?:[^\s"'(]*/)?` + regexp.QuoteMeta(generated) + `(?:[:(](\d+))?`)
 	line := 0
 	problem.Trace = mention.ReplaceAllStringFunc(problem.Trace, func(found string) string {
@@ -139,7 +138,7 @@ func (u *unit) locate(problem *run.Problem, generated string, otherwise syntax.P
 		line = cmp.Or(line, number)
 		return u.Path + found[strings.LastIndex(found, generated)+len(generated):]
 	})
-	u.source.Place(u.source.LineStart(line, otherwise), problem)
+	return u.source.Place(u.source.LineStart(line, otherwise), problem)
 }
 
 // withoutAbsent drops each null that stands for an optional field, which the type wants left out.

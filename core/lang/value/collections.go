@@ -70,7 +70,7 @@ type table struct {
 // What a map takes, and each of its entries besides the key's text.
 const (
 	tableSize = 320
-	entrySize = 64
+	entrySize = 96
 )
 
 // Entries reads a map.

@@ -91,7 +91,7 @@ func (m *Meter) reachable() (size int) {
 			}
 			texts[unsafe.StringData(s)] = struct{}{}
 		}
-		size += len(s)
+		size += len(s) + Size // An allocation is rounded up.
 	}
 	first := func(mark *uint64) bool {
 		seen := *mark == m.epoch
@@ -105,7 +105,9 @@ func (m *Meter) reachable() (size int) {
 			continue
 		}
 		v := (*top)[0]
-		*top = (*top)[1:]
+		if *top = (*top)[1:]; len(*top) == 0 { // So a long chain takes no room here.
+			pending = pending[:len(pending)-1]
+		}
 		switch {
 		case v.is(textTag):
 			text(v.Text())
