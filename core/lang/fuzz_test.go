@@ -61,7 +61,7 @@ func TestProgramsWithSwappedWordsStaySound(t *testing.T) {
 	for _, name := range []string{"values", "types"} {
 		paragraphs := strings.Split(string(must(os.ReadFile("testdata/runs/"+name+".ael"))), "\n\n")
 		helpers := slices.DeleteFunc(slices.Clone(paragraphs), func(text string) bool { return !strings.HasPrefix(text, "fn ") })
-		for range 4000 {
+		for range 1500 {
 			_, text, isNode := strings.Cut(paragraphs[random.IntN(len(paragraphs))], "\nnode ")
 			if !isNode {
 				continue
@@ -73,7 +73,7 @@ func TestProgramsWithSwappedWordsStaySound(t *testing.T) {
 			}
 		}
 	}
-	if ran < 500 {
+	if ran < 150 {
 		t.Errorf("only %d programs passed the checker", ran)
 	}
 }

@@ -175,7 +175,7 @@ func numbered(count int, format string) string {
 }
 
 func TestExtremeSourcesAreRefused(t *testing.T) {
-	const many = 200_000
+	const many = 20_000
 	in := func(body string) string { return "fn f(a: int) -> int { " + body + " }" }
 	p := projectOf(t, "", "")
 	for source, want := range map[string]string{

@@ -9,7 +9,6 @@ grants: {
 	growth_in_operands:       _small
 	growth_is_not_caught:     _small
 	growing_json:             _small
-	updates_copy_nothing: limits: deadline: "30s"
 	endless_loop: limits: deadline:         "50ms"
 	endless_calls: limits: deadline:        "50ms"
 	endless_comparison: limits: deadline:   "50ms"
