@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -42,7 +43,7 @@ func groupFolder(mounts, controller, group string) string {
 	for line := range strings.Lines(mounts) {
 		before, after, _ := strings.Cut(line, " - ")
 		mount, filesystem := strings.Fields(before), strings.Fields(after)
-		if len(mount) < 5 || len(filesystem) < 3 || !wire.Within(group, mount[3]) {
+		if len(mount) < 5 || len(filesystem) < 3 || !fspath.Within(group, mount[3]) {
 			continue
 		}
 		if controller == "" && filesystem[0] == "cgroup2" || filesystem[0] == "cgroup" && slices.Contains(strings.Split(filesystem[2], ","), controller) {

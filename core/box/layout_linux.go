@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -87,7 +88,7 @@ func (l *layout) add(name string, access wire.Access, exact, ownProc bool) error
 		return run.Problemf(run.Unavailable, "%s is granted, but does not exist", name).Hintf("make it first, or correct the call's permissions")
 	case !found, access < wire.Read && resolved == "/":
 		return nil
-	case ownProc && wire.Within(resolved, "/proc") && access <= wire.Read:
+	case ownProc && fspath.Within(resolved, "/proc") && access <= wire.Read:
 		return nil // The box has its own, which it may read.
 	case access >= wire.Read && !exact && within(l.private, resolved) != "":
 		return run.Problemf(run.Unavailable, "%s cannot be granted: it is a secret, a key or one of ael's own files", name).
@@ -138,12 +139,12 @@ func (l *layout) addRead(resolved string, hidden []string) {
 
 // within returns one of the places that is the path or holds it, or "".
 func within(places []string, name string) string {
-	return first(places, func(place string) bool { return wire.Within(name, place) })
+	return first(places, func(place string) bool { return fspath.Within(name, place) })
 }
 
 // below returns one of the places that is the folder or lies in it, or "".
 func below(places []string, folder string) string {
-	return first(places, func(place string) bool { return wire.Within(place, folder) })
+	return first(places, func(place string) bool { return fspath.Within(place, folder) })
 }
 
 func first(places []string, matches func(string) bool) string {
@@ -176,7 +177,7 @@ func (l *layout) mounts() (mounts []wire.Grant, links []wire.Link) {
 		}
 	}
 	for _, link := range l.links {
-		if _, shown := enclosing(link.Path); !shown && !wire.Within(link.Path, "/proc") {
+		if _, shown := enclosing(link.Path); !shown && !fspath.Within(link.Path, "/proc") {
 			mounted[link.Path], links = wire.Reach, append(links, link)
 		}
 	}

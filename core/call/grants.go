@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ael-lang/ael/core/box"
-	"github.com/ael-lang/ael/core/call/stage"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 )
 
@@ -74,9 +74,9 @@ func (a *attempt) deniedFile(line string) string {
 	}
 	for _, path := range a.pathsIn(line) {
 		info, err := os.Stat(path)
-		readable := covered(a.policy().Read, path)
+		readable := fspath.WithinAny(path, a.policy().Read)
 		switch {
-		case covered(a.private, path) || covered(a.call.Permissions.Write, path):
+		case fspath.WithinAny(path, a.private) || fspath.WithinAny(path, a.call.Permissions.Write):
 		case err == nil && !readable && !readOnly:
 			return paste("read "+a.asDeclared(path), "read", a.asDeclared(path), a.declared(a.call.Permissions.Read))
 		case !denied:
@@ -89,7 +89,7 @@ func (a *attempt) deniedFile(line string) string {
 
 func (a *attempt) writeHint(path string) string {
 	folder := filepath.Dir(path)
-	if slices.ContainsFunc(slices.Concat(a.frozen, a.private), func(kept string) bool { return stage.Within(folder, kept) }) {
+	if slices.ContainsFunc(slices.Concat(a.frozen, a.private), func(kept string) bool { return fspath.Within(kept, folder) }) {
 		return fmt.Sprintf("the program may not write %s, and that folder cannot be granted, as it holds ael's own files; "+
 			`have it write in another, by adding to the call: dir: "out", permissions: write: ["out"]`, a.asDeclared(path))
 	}
@@ -117,7 +117,7 @@ func (a *attempt) pathsIn(line string) []string {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(a.call.Dir, name)
 		}
-		if name = filepath.Clean(name); name != a.call.Dir && !covered([]string{"/usr", "/bin", "/lib", "/proc", "/dev"}, name) {
+		if name = filepath.Clean(name); name != a.call.Dir && !fspath.WithinAny(name, []string{"/usr", "/bin", "/lib", "/proc", "/dev"}) {
 			paths = append(paths, name)
 		}
 	}
@@ -127,10 +127,6 @@ func (a *attempt) pathsIn(line string) []string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func covered(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return stage.Within(folder, path) })
 }
 
 // asDeclared writes a path as ael.cue would.

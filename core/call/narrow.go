@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ael-lang/ael/core/call/stage"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -99,12 +99,12 @@ func (a *attempt) grantCovers(grant, path string) bool {
 	}
 	realGrant, grantErr := filepath.EvalSymlinks(grant)
 	realPath, pathErr := filepath.EvalSymlinks(path)
-	if grantErr != nil || pathErr != nil || !stage.Within(grant, path) || !stage.Within(realGrant, realPath) {
+	if grantErr != nil || pathErr != nil || !fspath.Within(path, grant) || !fspath.Within(realPath, realGrant) {
 		return false
 	}
 	for _, c := range a.project.Calls {
 		for _, written := range c.Permissions.Write {
-			if realWritten, err := filepath.EvalSymlinks(written); covered([]string{written}, path) || err == nil && stage.Within(realWritten, realPath) {
+			if realWritten, err := filepath.EvalSymlinks(written); fspath.Within(path, written) || err == nil && fspath.Within(realPath, realWritten) {
 				return false
 			}
 		}

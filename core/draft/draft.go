@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
@@ -166,7 +167,7 @@ func (d *drafter) findInterpreter(folder string) string {
 				return filepath.Join(folder, name)
 			}
 		}
-		if folder == d.project.Dir || !plans.Within(folder, d.project.Dir) {
+		if folder == d.project.Dir || !fspath.Within(folder, d.project.Dir) {
 			return ""
 		}
 		folder = filepath.Dir(folder)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
-	"github.com/ael-lang/ael/core/packs/plans"
 )
 
 const (
@@ -30,7 +30,7 @@ func (d *drafter) grantNeighbours() {
 		info, err := os.Lstat(path)
 		switch {
 		case err != nil || !info.Mode().IsRegular() || path == d.base.Program || filepath.Ext(path) == filepath.Ext(d.base.Program):
-		case !plans.Within(plans.Resolve(path), plans.Resolve(folder)) || plans.WithinAny(plans.Resolve(path), d.project.Private()):
+		case !fspath.Within(fspath.Resolve(path), fspath.Resolve(folder)) || fspath.WithinAny(fspath.Resolve(path), d.project.Private()):
 		case secret.MatchString(name) || strings.HasPrefix(name, ".") && filepath.Dir(name) != ".":
 			withheld = append(withheld, d.project.Relative(path))
 		default:
@@ -47,7 +47,7 @@ func (d *drafter) grantNeighbours() {
 
 // settingsIn finds none in the home folder, whose files belong to other programs.
 func settingsIn(folder string) (names []string) {
-	if plans.Resolve(folder) == plans.Resolve(home.User()) {
+	if fspath.Resolve(folder) == fspath.Resolve(home.User()) {
 		return nil
 	}
 	entries, _ := os.ReadDir(folder)

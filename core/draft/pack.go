@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
@@ -105,7 +106,7 @@ func (d *drafter) describe(ctx context.Context) (described description, err erro
 		return described, problem
 	}
 	// The program had a hand in this answer, so it cannot pick just any folder.
-	if described.Module != "" && filepath.IsAbs(described.Dir) && plans.Within(plans.Resolve(d.base.Program), described.Dir) {
+	if described.Module != "" && filepath.IsAbs(described.Dir) && fspath.Within(fspath.Resolve(d.base.Program), described.Dir) {
 		d.base.Program, d.base.Dir, d.base.module = "", described.Dir, described.Module
 		d.base.Options, err = json.Marshal(map[string]string{"module": described.Module})
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,12 +14,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 )
 
 // setting is all that decides a compiled project, other than files' contents.
 func (l loader) setting() string {
-	return strings.Join([]string{stamp(l.helper), home.User(), home.Data()}, "\x00")
+	return strings.Join([]string{fmt.Sprint(fspath.StampOf(l.helper)), home.User(), home.Data()}, "\x00")
 }
 
 // unchanged compares contents, since times and sizes can miss a quick edit.
@@ -40,7 +42,7 @@ func Fingerprint(contents []byte) string {
 // FingerprintFile stands for what is at a path now, which may be nothing.
 func FingerprintFile(path string) string {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return stamp(path)
+		return fmt.Sprint(fspath.StampOf(path))
 	}
 	contents, err := os.ReadFile(path)
 	switch {

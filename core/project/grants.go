@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -57,7 +58,7 @@ func (p *Project) FolderFault(folder FolderGrant) *run.Problem {
 	}
 	var guarded []guardedPath
 	for _, path := range paths {
-		target, links := follow(path)
+		target, links := fspath.Follow(path)
 		if !folder.Write {
 			links = nil // A link that leads out of the folder cannot be read through.
 		}
@@ -92,7 +93,7 @@ func (p *Project) GrantFaults() (faults []*run.Problem) {
 
 // Writer names a declaration that may change the file at path, or is empty.
 func (p *Project) Writer(path string) string {
-	target, links := follow(path)
+	target, links := fspath.Follow(path)
 	file := []guardedPath{{path, target, links}}
 	for _, call := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains))) {
 		grants := slices.Clone(call.Permissions.Write)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -113,52 +114,25 @@ type guardedPath struct {
 func (p *Project) guardedPaths() []guardedPath {
 	var guarded []guardedPath
 	for _, path := range p.declarations() {
-		target, links := follow(path)
+		target, links := fspath.Follow(path)
 		guarded = append(guarded, guardedPath{p.Relative(path), target, links})
 	}
 	for _, path := range home.Folders() {
-		target, links := follow(path)
+		target, links := fspath.Follow(path)
 		guarded = append(guarded, guardedPath{"$AEL_HOME (" + path + ")", target, links})
 	}
 	return guarded
 }
 
 func covered(grant string, guarded []guardedPath) (name string) {
-	grant, _ = follow(grant)
-	inGrant := func(path string) bool { return within(path, grant) }
+	grant = fspath.Resolve(grant)
+	inGrant := func(path string) bool { return fspath.Within(path, grant) }
 	for _, path := range guarded {
-		if inGrant(path.target) || within(grant, path.target) || slices.ContainsFunc(path.links, inGrant) {
+		if inGrant(path.target) || fspath.Within(grant, path.target) || slices.ContainsFunc(path.links, inGrant) {
 			return path.name
 		}
 	}
 	return ""
-}
-
-// follow resolves an absolute path, and lists the links on the way. Unlike
-// [filepath.EvalSymlinks], it goes on where the path does not exist yet.
-func follow(path string) (target string, links []string) {
-	const mostLinks = 255
-	for rest := path; rest != ""; {
-		if filepath.IsAbs(rest) {
-			volume := filepath.VolumeName(rest)
-			target, rest = volume+string(filepath.Separator), rest[len(volume)+1:]
-		}
-		var name string
-		name, rest, _ = strings.Cut(rest, string(filepath.Separator))
-		rest = strings.TrimLeft(rest, string(filepath.Separator))
-		next := filepath.Join(target, name)
-		if link, err := os.Readlink(next); err == nil && len(links) < mostLinks {
-			links, rest = append(links, next), link+string(filepath.Separator)+rest
-		} else {
-			target = next
-		}
-	}
-	return target, links
-}
-
-func within(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // Relative names a path for people: from the project's folder, if it is in there.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // A question is the kernel's struct seccomp_notif: a system call that waits for a verdict.
@@ -145,7 +146,7 @@ func (b *box) judgeFileChange(q *question, change fileChange) error {
 }
 
 func (b *box) grants(access wire.Access, path string) bool {
-	return slices.ContainsFunc(b.Rules, func(rule wire.Grant) bool { return rule.Access == access && wire.Within(path, rule.Path) })
+	return slices.ContainsFunc(b.Rules, func(rule wire.Grant) bool { return rule.Access == access && fspath.Within(path, rule.Path) })
 }
 
 func (q *question) proc() string { return "/proc/" + strconv.Itoa(int(q.thread)) }

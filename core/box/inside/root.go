@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // scratchInBox is not below /tmp, where it could hide a project or, through its rule, expose one.
@@ -171,8 +172,8 @@ func (b *box) mountOwn() error {
 }
 
 func (b *box) holdsGrant(folder string) bool {
-	return slices.ContainsFunc(b.Rules, func(rule wire.Grant) bool { return wire.Within(rule.Path, folder) }) ||
-		slices.ContainsFunc(b.Links, func(link wire.Link) bool { return wire.Within(link.Path, folder) })
+	return slices.ContainsFunc(b.Rules, func(rule wire.Grant) bool { return fspath.Within(rule.Path, folder) }) ||
+		slices.ContainsFunc(b.Links, func(link wire.Link) bool { return fspath.Within(link.Path, folder) })
 }
 
 // mountNameFiles points name lookups at the box's own resolver.

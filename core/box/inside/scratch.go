@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // scratch is the folders that a run may fill, and that the next finds empty.
@@ -182,7 +182,7 @@ func unlock(parent *os.Root, name string) {
 }
 
 func (s *scratch) holds(path string) bool {
-	return wire.Within(path, s.root) || slices.ContainsFunc(s.mountedAt, func(place string) bool { return wire.Within(path, place) })
+	return fspath.Within(path, s.root) || slices.ContainsFunc(s.mountedAt, func(place string) bool { return fspath.Within(path, place) })
 }
 
 func (s *scratch) remove() {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -41,7 +42,7 @@ func (s *Set) Add(rule project.Path, name string) (string, error) {
 	switch {
 	case err != nil:
 		return "", run.Problemf(run.BadInput, "%q cannot be opened: %v", name, cause(err))
-	case !Within(under, path):
+	case !fspath.Within(path, under):
 		return "", leaves(name, rule)
 	case slices.Contains(strings.Split(path[len(under):], string(filepath.Separator)), areaName),
 		inAny(s.Private, path), rule.Write && (overlapsAny(s.Private, path) || overlapsAny(s.Frozen, path)):
@@ -124,17 +125,18 @@ func (s *Set) Close() {
 	}
 }
 
-// resolve follows the links in as much of path as exists.
+// resolve follows the links in a path, which need not exist.
 func resolve(path string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return resolved, err
+	if _, err := os.Stat(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
-	if _, err := os.Lstat(path); err == nil {
-		return "", errors.New("it is a link that leads nowhere")
+	target, links := fspath.Follow(path)
+	for _, link := range links {
+		if _, err := os.Stat(link); err != nil {
+			return "", errors.New("it is a link that leads nowhere")
+		}
 	}
-	parent, err := resolve(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
+	return target, nil
 }
 
 func leaves(name string, rule project.Path) error {
@@ -150,16 +152,10 @@ func cause(err error) error {
 	return err
 }
 
-// Within reports whether path is folder or lies below it.
-func Within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func overlap(a, b string) bool { return Within(a, b) || Within(b, a) }
+func overlap(a, b string) bool { return fspath.Within(b, a) || fspath.Within(a, b) }
 
 func inAny(folders []string, path string) bool {
-	return anyResolved(folders, func(folder string) bool { return Within(folder, path) })
+	return anyResolved(folders, func(folder string) bool { return fspath.Within(path, folder) })
 }
 
 func overlapsAny(others []string, path string) bool {
@@ -167,8 +163,5 @@ func overlapsAny(others []string, path string) bool {
 }
 
 func anyResolved(paths []string, holds func(string) bool) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		resolved, err := resolve(path)
-		return holds(path) || err == nil && holds(resolved)
-	})
+	return slices.ContainsFunc(paths, func(path string) bool { return holds(path) || holds(fspath.Resolve(path)) })
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
@@ -183,7 +184,7 @@ func (u *unit) buildCall(b *built, stage string) (*project.Call, error) {
 
 // inRuntime gives what a pattern matches in the last folder where it matches anything.
 func inRuntime(plan *plans.Plan, pattern string) (found []string, err error) {
-	root := filepath.Dir(plans.Resolve(plan.Path))
+	root := filepath.Dir(fspath.Resolve(plan.Path))
 	matches, _ := fs.Glob(os.DirFS(root), pattern) // A malformed one matches nothing.
 	if len(matches) == 0 {
 		return nil, run.Problemf(run.Unavailable, "%s can run programs but not build them: it has no %s", plan.Runtime, filepath.Join(root, pattern)).

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/lang/foreign"
-	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -40,7 +40,7 @@ func (w *writer) fromProject(path string) error {
 		return nil
 	}
 	// What is named by way of a link is copied as what it leads to.
-	return copyTree(plans.Resolve(path), to, w.skipped)
+	return copyTree(fspath.Resolve(path), to, w.skipped)
 }
 
 // emptyFolder makes a folder that a program writes to, without what it has written.
@@ -60,7 +60,7 @@ func copyTree(from, to string, skipped []string) error {
 		if err != nil {
 			return err
 		}
-		if plans.WithinAny(path, skipped) {
+		if fspath.WithinAny(path, skipped) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/packs"
@@ -55,7 +56,7 @@ func Write(ctx context.Context, nodes *node.Set, out string) (*Summary, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(stage)
-	w := &writer{project: p, to: stage, skipped: append(p.Private(), plans.Resolve(out), plans.Resolve(stage))}
+	w := &writer{project: p, to: stage, skipped: append(p.Private(), fspath.Resolve(out), fspath.Resolve(stage))}
 	if err := w.mayReplace(out); err != nil {
 		return nil, err
 	}
@@ -131,11 +132,11 @@ func (w *writer) projectFiles(ctx context.Context, nodes *node.Set, calls []*pro
 			return err
 		}
 		for _, path := range append([]string{plan.Path}, plan.Read...) {
-			if plans.Within(path, p.Dir) { // The rest is the runtime's.
+			if fspath.Within(path, p.Dir) { // The rest is the runtime's.
 				paths = append(paths, path)
 			}
 		}
-		if filepath.IsAbs(c.Program) && !plans.Within(c.Program, p.Dir) {
+		if filepath.IsAbs(c.Program) && !fspath.Within(c.Program, p.Dir) {
 			w.outside = append(w.outside, c.Program)
 		}
 		paths = append(paths, c.Permissions.Read...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -74,7 +75,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 	s := &search{Code: &answer.Code, Places: NewPlaces(d), whole: slices.Clone(answer.Plan.Read), searched: map[string]bool{}}
 	s.Watch = NewWatch(time.Now().Add(-Tick))
 	for _, folder := range d.Data {
-		s.data = append(s.data, Resolve(folder))
+		s.data = append(s.data, fspath.Resolve(folder))
 	}
 	for _, path := range d.Code {
 		s.Watch.Add(path)
@@ -93,7 +94,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 	for _, path := range s.Libraries {
 		s.addLibrary(path)
 	}
-	if s.Program == "" || !s.System(s.beside) && !WithinAny(s.beside, answer.Plan.Read) {
+	if s.Program == "" || !s.System(s.beside) && !fspath.WithinAny(s.beside, answer.Plan.Read) {
 		s.addNearby(s.beside)
 	}
 	if s.Program != "" {
@@ -111,7 +112,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 // file which its path leads to, as runtimes have it.
 func (s *search) addProgram(dir string) (string, error) {
 	if s.Program == "" {
-		return Resolve(dir), nil
+		return fspath.Resolve(dir), nil
 	}
 	s.Watch.Add(s.Program)
 	info, err := os.Stat(s.Program)
@@ -121,7 +122,7 @@ func (s *search) addProgram(dir string) (string, error) {
 	if err := s.CheckNotPlanted("program", s.Program); err != nil {
 		return "", err
 	}
-	target := Resolve(s.Program)
+	target := fspath.Resolve(s.Program)
 	if !info.IsDir() {
 		s.grant(s.Program, target)
 		return filepath.Dir(target), nil
@@ -156,8 +157,8 @@ func (s *search) list(folder string) []fs.DirEntry {
 
 // addFolder grants the code files in a folder, and the subfolders that hold such files.
 func (s *search) addFolder(written string) {
-	folder := Resolve(written)
-	if len(s.Files) == 0 || s.searched[folder] || s.System(folder) || WithinAny(folder, s.whole) || s.Planted(written) {
+	folder := fspath.Resolve(written)
+	if len(s.Files) == 0 || s.searched[folder] || s.System(folder) || fspath.WithinAny(folder, s.whole) || s.Planted(written) {
 		return
 	}
 	s.searched[folder] = true
@@ -191,9 +192,9 @@ func (s *search) addFolder(written string) {
 // follow takes a link only to what is in plain view in the project or in the
 // link's own folder. Any other stays a link, which is never granted.
 func (s *search) follow(link, folder string) (string, fs.FileMode) {
-	target := Resolve(link)
+	target := fspath.Resolve(link)
 	for _, root := range []string{folder, s.project} {
-		if root == "" || !Within(target, root) || strings.Contains(target[len(root):], string(os.PathSeparator)+".") {
+		if root == "" || !fspath.Within(target, root) || strings.Contains(target[len(root):], string(os.PathSeparator)+".") {
 			continue
 		}
 		if info, err := os.Lstat(target); err == nil {
@@ -209,12 +210,12 @@ func (s *search) addSubfolders(queue []string) {
 	limit := len(queue) + maxDeepFolders
 	for i := 0; i < len(queue); i++ {
 		folder := queue[i]
-		if s.searched[folder] || WithinAny(folder, s.whole) || s.touchesData(folder) || s.TooWide(folder) {
+		if s.searched[folder] || fspath.WithinAny(folder, s.whole) || s.touchesData(folder) || s.TooWide(folder) {
 			continue
 		}
 		entries := s.list(folder)
 		if slices.ContainsFunc(entries, s.isCodeFile) {
-			if Within(s.beside, folder) { // Whole, it would take in the data beside the program.
+			if fspath.Within(s.beside, folder) { // Whole, it would take in the data beside the program.
 				s.addFolder(folder)
 			} else {
 				s.grant(folder)
@@ -237,6 +238,6 @@ func (s *search) isCodeFile(entry fs.DirEntry) bool {
 // Paths under the whole project say nothing about which folders are data.
 func (s *search) touchesData(folder string) bool {
 	return slices.ContainsFunc(s.data, func(data string) bool {
-		return Within(data, folder) || Within(folder, data) && !s.TooWide(data)
+		return fspath.Within(data, folder) || fspath.Within(folder, data) && !s.TooWide(data)
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // tree makes files, and links written as "name -> target".
@@ -98,7 +100,7 @@ func TestWhatCountsAsAProgramsCode(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := Resolve(t.TempDir())
+			root := fspath.Resolve(t.TempDir())
 			t.Setenv("HOME", filepath.Join(root, "home"))
 			tree(t, root, c.files...)
 			if c.program == "" {
@@ -132,7 +134,7 @@ func TestProgramAmongTheSystemsGrantsNothing(t *testing.T) {
 }
 
 func TestProgramThatARunCouldHaveRedirectedIsRefused(t *testing.T) {
-	root := Resolve(t.TempDir())
+	root := fspath.Resolve(t.TempDir())
 	tree(t, root, "secret", "out/main.py -> ../secret")
 	answer := &Answer{Code: Code{Program: root + "/out/main.py"}}
 	if _, err := findCode(Declaration{Project: root}, answer); err != nil {
@@ -148,7 +150,7 @@ func TestOutermostCoversTheSamePaths(t *testing.T) {
 		paths := rapid.SliceOf(rapid.StringMatching(`(/(a|a-b|ab)){1,3}`)).Draw(t, "paths")
 		outer := Outermost(paths)
 		for _, path := range paths {
-			covering := slices.DeleteFunc(slices.Clone(outer), func(folder string) bool { return !Within(path, folder) })
+			covering := slices.DeleteFunc(slices.Clone(outer), func(folder string) bool { return !fspath.Within(path, folder) })
 			if len(covering) != 1 || !slices.Contains(paths, covering[0]) {
 				t.Fatalf("%s is covered by %q", path, covering)
 			}

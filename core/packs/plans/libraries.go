@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // addNearby looks for libraries by name, in a folder and above it.
@@ -14,7 +16,7 @@ func (s *search) addNearby(start string) {
 		for _, name := range s.Nearby {
 			path := filepath.Join(folder, name)
 			if s.addLibrary(path) {
-				s.addLinkedPackages(Resolve(path))
+				s.addLinkedPackages(fspath.Resolve(path))
 			}
 		}
 	}
@@ -28,7 +30,7 @@ func (s *search) addLibrary(written string) bool {
 	if err != nil || s.Planted(written) {
 		return false
 	}
-	path := Resolve(written)
+	path := fspath.Resolve(written)
 	switch {
 	case info.Mode().IsRegular():
 		if s.IsCode(filepath.Base(path)) || slices.Contains([]string{".zip", ".egg", ".whl"}, filepath.Ext(path)) {
@@ -76,21 +78,21 @@ func (s *search) addLinkedPackages(library string) {
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "@"): // A scope groups packages.
 			s.addLinkedPackages(path)
 		case entry.Type() == fs.ModeSymlink && !hidden(entry.Name()) && !s.Planted(path):
-			if info, err := os.Stat(path); err == nil && info.IsDir() && !Within(Resolve(path), library) {
-				s.addLinkedPackage(Resolve(path))
+			if info, err := os.Stat(path); err == nil && info.IsDir() && !fspath.Within(fspath.Resolve(path), library) {
+				s.addLinkedPackage(fspath.Resolve(path))
 			}
 		}
 	}
 }
 
 func (s *search) addLinkedPackage(folder string) {
-	if s.searched[folder] || WithinAny(folder, s.whole) {
+	if s.searched[folder] || fspath.WithinAny(folder, s.whole) {
 		return
 	}
 	s.addFolder(folder)
 	for _, name := range s.Nearby {
 		if path := filepath.Join(folder, name); s.addLibrary(path) {
-			s.addLinkedPackages(Resolve(path))
+			s.addLinkedPackages(fspath.Resolve(path))
 		}
 	}
 }

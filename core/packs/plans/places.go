@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -20,9 +21,9 @@ type Places struct {
 
 // NewPlaces is for the project of a declaration, which may have none.
 func NewPlaces(d Declaration) Places {
-	places := Places{project: d.Project, home: Resolve(home.User())}
+	places := Places{project: d.Project, home: fspath.Resolve(home.User())}
 	for _, folder := range d.Writable {
-		places.writable = append(places.writable, folder, Resolve(folder))
+		places.writable = append(places.writable, folder, fspath.Resolve(folder))
 	}
 	return places
 }
@@ -31,7 +32,7 @@ func NewPlaces(d Declaration) Places {
 // that programs may write to. A run could have made that link to widen the next.
 func (p Places) Planted(written string) bool {
 	return slices.ContainsFunc(p.writable, func(folder string) bool {
-		return Within(written, folder) && !Within(Resolve(written), Resolve(folder))
+		return fspath.Within(written, folder) && !fspath.Within(fspath.Resolve(written), fspath.Resolve(folder))
 	})
 }
 
@@ -40,18 +41,18 @@ func (p Places) CheckNotPlanted(field, written string) error {
 	if !p.Planted(written) {
 		return nil
 	}
-	return Blame(field, run.Problemf(run.NotStarted, "%s leads by a link to %s, out of a folder that a call may write to", written, Resolve(written)).
+	return Blame(field, run.Problemf(run.NotStarted, "%s leads by a link to %s, out of a folder that a call may write to", written, fspath.Resolve(written)).
 		Hintf("if that link is yours, name what it leads to instead"))
 }
 
 // InProject reports whether a path is the project's folder or lies in it.
-func (p Places) InProject(path string) bool { return p.project != "" && Within(path, p.project) }
+func (p Places) InProject(path string) bool { return p.project != "" && fspath.Within(path, p.project) }
 
 // System reports whether a path is among the programs and libraries that every run can read.
 func (p Places) System(path string) bool {
 	below := strings.TrimPrefix(strings.TrimPrefix(path, "/usr/local"), "/usr")
 	return slices.ContainsFunc([]string{"/bin", "/sbin", "/lib", "/lib64", "/libexec", "/share"}, func(folder string) bool {
-		return Within(below, folder) && (below != path || folder != "/share" && folder != "/libexec")
+		return fspath.Within(below, folder) && (below != path || folder != "/share" && folder != "/libexec")
 	}) && !p.InProject(path)
 }
 
@@ -65,7 +66,7 @@ func (p Places) Crowded(folder string) bool {
 	case "/etc", "/home", "/media", "/mnt", "/opt", "/root", "/run", "/srv", "/usr", "/usr/local", "/var", "/var/lib":
 		return true
 	}
-	if Within(p.home, folder) || filepath.Dir(folder) == "/home" {
+	if fspath.Within(p.home, folder) || filepath.Dir(folder) == "/home" {
 		return true
 	}
 	info, err := os.Stat(folder)
@@ -74,29 +75,7 @@ func (p Places) Crowded(folder string) bool {
 
 // TooWide reports whether a folder may be granted whole only by the user's own word.
 func (p Places) TooWide(folder string) bool {
-	return p.project != "" && Within(p.project, folder) || p.Crowded(folder)
-}
-
-// Within reports whether a path is a folder or lies below it. Both are clean.
-func Within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || strings.HasSuffix(folder, string(os.PathSeparator)))
-}
-
-// WithinAny reports whether a path is [Within] one of the folders.
-func WithinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
-}
-
-// Resolve follows the links in a path, as far as it exists.
-func Resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
-	}
-	return path
+	return p.project != "" && fspath.Within(p.project, folder) || p.Crowded(folder)
 }
 
 // Upward lists a folder and all that are above it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
@@ -145,7 +146,7 @@ func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byt
 	}
 	next.record, next.plan = &r, r.plan()
 	for _, path := range next.plan.Read {
-		next.files = append(next.files, stampOf(path).File)
+		next.files = append(next.files, fspath.StampOf(path).File)
 	}
 	return next, nil
 }

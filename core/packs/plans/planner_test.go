@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
@@ -29,7 +30,7 @@ type bench struct {
 
 func newBench(t testing.TB) *bench {
 	t.Setenv("AEL_HOME", t.TempDir())
-	dir := Resolve(t.TempDir())
+	dir := fspath.Resolve(t.TempDir())
 	tree(t, dir, "main.py", "m.py", ".runtime", "ael.lock")
 	call := &project.Call{Name: "a", Pack: "test/pack", Program: "main.py", Dir: dir, Positions: map[string]string{"program": "ael.cue:3:2"}}
 	return &bench{TB: t, project: &project.Project{Dir: dir}, call: call}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 // Tick is the longest time for which a file system with fine timestamps gives
@@ -12,21 +14,12 @@ const Tick = 10 * time.Millisecond
 
 // A Watch remembers files and variables, to tell whether any has changed.
 type Watch struct {
-	Stamps    []Stamp           `json:"stamps,omitempty"`
+	Stamps    []fspath.Stamp    `json:"stamps,omitempty"`
 	Variables map[string]string `json:"variables,omitempty"`
 	// Unsettled says that a file changed too lately for its stamp to be trusted.
 	Unsettled bool `json:"unsettled,omitzero"`
 
 	since time.Time
-}
-
-// A Stamp is what a path leads to. Only Path is set if that is nothing.
-type Stamp struct {
-	Path string `json:"path"`
-	File uint64 `json:"file,omitzero"`
-	Size int64  `json:"size,omitzero"`
-	// Changed is the time of the last change of any kind, which no program can set back.
-	Changed int64 `json:"changed,omitzero"`
 }
 
 // NewWatch is for files that are read no sooner than a [Tick] after since.
@@ -35,10 +28,10 @@ func NewWatch(since time.Time) Watch { return Watch{since: since} }
 // Add watches paths, which need not exist.
 func (w *Watch) Add(paths ...string) {
 	for _, path := range paths {
-		if slices.ContainsFunc(w.Stamps, func(s Stamp) bool { return s.Path == path }) {
+		if slices.ContainsFunc(w.Stamps, func(s fspath.Stamp) bool { return s.Path == path }) {
 			continue
 		}
-		stamp := stampOf(path)
+		stamp := fspath.StampOf(path)
 		w.Stamps = append(w.Stamps, stamp)
 		changed := time.Unix(0, stamp.Changed)
 		if changed.Nanosecond() == 0 { // Some file systems count in steps of two seconds.
@@ -63,5 +56,5 @@ func (w *Watch) Fresh() bool {
 			return false
 		}
 	}
-	return !w.Unsettled && !slices.ContainsFunc(w.Stamps, func(s Stamp) bool { return stampOf(s.Path) != s })
+	return !w.Unsettled && !slices.ContainsFunc(w.Stamps, func(s fspath.Stamp) bool { return fspath.StampOf(s.Path) != s })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/schemas/packpb"
@@ -41,14 +42,14 @@ func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) err
 	code := &p.answer.Code
 	for i, written := range slices.Concat(planned.GetRuntimeDirs(), planned.GetLibraries()) {
 		written = filepath.Clean(written)
-		path, ofRuntime := plans.Resolve(written), i < len(planned.GetRuntimeDirs())
-		switch known := p.isDeclared(written) || plans.WithinAny(path, roots); {
+		path, ofRuntime := fspath.Resolve(written), i < len(planned.GetRuntimeDirs())
+		switch known := p.isDeclared(written) || fspath.WithinAny(path, roots); {
 		case p.System(path), p.Planted(written):
 		case !known && !p.printed(written), ofRuntime && p.Crowded(path):
 			return p.outOfBounds("read", written)
 		case known && !p.TooWide(path) && exists(path):
 			p.answer.Plan.Read = append(p.answer.Plan.Read, written, path)
-		case !plans.WithinAny(path, p.answer.Plan.Read):
+		case !fspath.WithinAny(path, p.answer.Plan.Read):
 			code.Libraries = append(code.Libraries, written)
 		}
 	}
@@ -60,8 +61,8 @@ func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) err
 		code.Folders = append(code.Folders, written)
 	}
 	for _, written := range planned.GetLinkedDirs() {
-		path := plans.Resolve(written)
-		if !p.System(path) && !plans.WithinAny(path, roots) || p.TooWide(path) {
+		path := fspath.Resolve(written)
+		if !p.System(path) && !fspath.WithinAny(path, roots) || p.TooWide(path) {
 			return p.outOfBounds("read", written)
 		}
 		p.addLinkedSettings(path)
@@ -73,7 +74,7 @@ func (p *planning) acceptPaths(planned *packpb.PlanResponse, roots []string) err
 func holdsCredentials(path string) bool {
 	return slices.ContainsFunc([]string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".config/gcloud", ".config/gh"},
 		func(name string) bool {
-			return plans.Within(plans.Resolve(path), plans.Resolve(filepath.Join(home.User(), name)))
+			return fspath.Within(fspath.Resolve(path), fspath.Resolve(filepath.Join(home.User(), name)))
 		})
 }
 
@@ -97,8 +98,8 @@ func (p *planning) addLinkedSettings(folder string) {
 		if err != nil || entry.Type() != fs.ModeSymlink {
 			return nil // A runtime need not have every folder that its pack knows of.
 		}
-		target := plans.Resolve(path)
-		if info, err := os.Stat(target); err == nil && plans.Within(filepath.Dir(target), "/etc") && info.Mode().Perm()&0o004 != 0 {
+		target := fspath.Resolve(path)
+		if info, err := os.Stat(target); err == nil && fspath.Within(filepath.Dir(target), "/etc") && info.Mode().Perm()&0o004 != 0 {
 			p.answer.Plan.Read = append(p.answer.Plan.Read, target)
 		}
 		return nil
@@ -108,7 +109,7 @@ func (p *planning) addLinkedSettings(folder string) {
 // printed reports whether the runtime named a path, or a folder of its own above it.
 func (p *planning) printed(path string) bool {
 	for i, folder := range plans.Upward(path) {
-		if i > 0 && p.TooWide(plans.Resolve(folder)) {
+		if i > 0 && p.TooWide(fspath.Resolve(folder)) {
 			break
 		}
 		if mentions(p.probed, folder) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs/plans"
 )
@@ -56,7 +57,7 @@ func (p *planning) versionFiles() []string {
 	return slices.DeleteFunc(p.versionFilePlaces(), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || !info.Mode().IsRegular() ||
-			strings.TrimPrefix(filepath.Base(plans.Resolve(path)), ".") != strings.TrimPrefix(filepath.Base(path), ".")
+			strings.TrimPrefix(filepath.Base(fspath.Resolve(path)), ".") != strings.TrimPrefix(filepath.Base(path), ".")
 	})
 }
 
@@ -99,11 +100,11 @@ func (p *planning) probeReads(executable string) []string {
 				p.addExecutable(n, word, false)
 			}
 		}
-		read = append(read, slices.DeleteFunc(searchPath(), func(folder string) bool { return p.TooWide(plans.Resolve(folder)) })...)
+		read = append(read, slices.DeleteFunc(searchPath(), func(folder string) bool { return p.TooWide(fspath.Resolve(folder)) })...)
 	}
 	// A manager such as ~/.volta keeps its runtimes beside the folder that is on PATH.
 	for _, folder := range plans.Upward(executable)[1:] {
-		if filepath.Dir(folder) == home.User() && strings.HasPrefix(filepath.Base(folder), ".") && !p.TooWide(plans.Resolve(folder)) {
+		if filepath.Dir(folder) == home.User() && strings.HasPrefix(filepath.Base(folder), ".") && !p.TooWide(fspath.Resolve(folder)) {
 			read = append(read, folder)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs/plans"
 )
 
@@ -50,11 +51,11 @@ func (p *planning) addExecutable(n *needs, path string, program bool) {
 		return
 	}
 	n.seen = append(n.seen, path)
-	folder := plans.Resolve(filepath.Dir(path))
+	folder := fspath.Resolve(filepath.Dir(path))
 	if len(n.seen) == 1 || !p.System(folder) {
 		p.answer.Watch.Add(path)
 	}
-	if !p.System(folder) && !plans.Within(folder, "/etc") {
+	if !p.System(folder) && !fspath.Within(folder, "/etc") {
 		n.read = append(n.read, path)
 		p.addInstallation(n, folder, program)
 	}
@@ -97,7 +98,7 @@ func (p *planning) addInstallation(n *needs, folder string, program bool) {
 		n.roots, parts = append(n.roots, root), append(parts, "bin")
 	}
 	for _, part := range parts {
-		if path := filepath.Join(root, part); exists(path) && plans.Within(plans.Resolve(path), root) {
+		if path := filepath.Join(root, part); exists(path) && fspath.Within(fspath.Resolve(path), root) {
 			n.read = append(n.read, path)
 		}
 	}
@@ -129,7 +130,7 @@ func (p *planning) addBaseInstallations(n *needs, root string) {
 		}
 		for line := range strings.Lines(headOf(path)) {
 			key, value, _ := strings.Cut(line, "=")
-			base := plans.Resolve(strings.TrimSpace(value))
+			base := fspath.Resolve(strings.TrimSpace(value))
 			if strings.TrimSpace(key) == "home" && filepath.IsAbs(base) && !p.System(base) && !slices.Contains(n.seen, base) {
 				n.seen = append(n.seen, base)
 				p.addInstallation(n, base, false)

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/core/box"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/schemas/packpb"
@@ -159,7 +160,7 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 		p.answer.Plan.Env = p.managerVariables()
 		maps.Copy(p.answer.Plan.Env, planned.GetEnv())
 	}
-	if plans.Resolve(executable) != plans.Resolve(found) {
+	if fspath.Resolve(executable) != fspath.Resolve(found) {
 		p.watchVersionManager(filepath.Dir(filepath.Dir(found)))
 	}
 	for _, root := range needs.managers {
@@ -170,7 +171,7 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 	}
 	p.answer.Plan.Read = plans.Outermost(p.answer.Plan.Read)
 	for _, path := range p.answer.Plan.Read {
-		if !plans.WithinAny(path, needs.managers) {
+		if !fspath.WithinAny(path, needs.managers) {
 			p.answer.Watch.Add(path)
 		}
 	}
@@ -187,7 +188,7 @@ func (p *planning) realRuntime(found, named string) (string, error) {
 		return found, nil
 	}
 	folder := filepath.Dir(named)
-	abovePrinted := strings.Contains(p.probed, folder+string(filepath.Separator)) && !p.TooWide(plans.Resolve(folder))
+	abovePrinted := strings.Contains(p.probed, folder+string(filepath.Separator)) && !p.TooWide(fspath.Resolve(folder))
 	if !filepath.IsAbs(named) || !p.printed(named) && !abovePrinted {
 		return "", p.outOfBounds("run", named)
 	}

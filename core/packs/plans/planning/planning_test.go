@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/packpb"
@@ -52,7 +53,7 @@ func TestWhatAnExecutableMayRead(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root := plans.Resolve(t.TempDir())
+			root := fspath.Resolve(t.TempDir())
 			t.Setenv("HOME", root+"/home")
 			t.Setenv("PATH", root+"/rt/bin")
 			var paths []string

@@ -1,8 +1,9 @@
-package plans
+package fspath
 
 import "os"
 
-func stampOf(path string) Stamp {
+// StampOf follows links.
+func StampOf(path string) Stamp {
 	info, err := os.Stat(path)
 	if err != nil {
 		return Stamp{Path: path}

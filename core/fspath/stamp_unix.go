@@ -1,10 +1,11 @@
 //go:build unix
 
-package plans
+package fspath
 
 import "golang.org/x/sys/unix"
 
-func stampOf(path string) Stamp {
+// StampOf follows links.
+func StampOf(path string) Stamp {
 	var info unix.Stat_t
 	if unix.Stat(path, &info) != nil {
 		return Stamp{Path: path}

@@ -1,0 +1,52 @@
+// Package fspath answers the questions about paths on which grants and caches
+// rest: what lies in what, where links lead, and whether a file has changed.
+package fspath
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const separator = string(filepath.Separator)
+
+// Within reports whether a path is a folder or lies below it. Both are clean,
+// and no link is followed.
+func Within(path, folder string) bool {
+	rest, ok := strings.CutPrefix(path, folder)
+	return ok && folder != "" && (rest == "" || os.IsPathSeparator(rest[0]) || strings.HasSuffix(folder, separator))
+}
+
+// WithinAny reports whether a path is [Within] one of the folders.
+func WithinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
+}
+
+// Resolve is where an absolute path leads, even if nothing is there yet.
+func Resolve(path string) string {
+	target, _ := Follow(path)
+	return target
+}
+
+// Follow is [Resolve] that also lists the links on the way: whoever can
+// replace one of them decides where the path leads.
+func Follow(path string) (target string, links []string) {
+	const mostLinks = 255
+	for rest := path; rest != ""; {
+		if filepath.IsAbs(rest) {
+			volume := filepath.VolumeName(rest)
+			target, rest = volume+separator, rest[len(volume)+1:]
+		}
+		var name string
+		name, rest, _ = strings.Cut(rest, separator)
+		rest = strings.TrimLeft(rest, separator)
+		next := filepath.Join(target, name)
+		if link, err := os.Readlink(next); err == nil && len(links) < mostLinks {
+			links, rest = append(links, next), link+separator+rest
+		} else {
+			target = next
+		}
+	}
+	return target, links
+}
