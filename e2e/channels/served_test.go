@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package channels tests each way of reaching a served project, with real clients.
 package channels
 
