@@ -36,6 +36,9 @@ type Policy struct {
 	// Private paths can be neither read nor changed, and Frozen ones cannot be
 	// changed, replaced or made. A grant that would allow it is narrowed or refused.
 	Private, Frozen []string
+	// Writable are the folders that programs in any box may write to. A grant
+	// that leaves one of them by a link is refused.
+	Writable []string
 	// Limits are enforced here for memory, CPU, processes and temp, over the whole tree.
 	Limits run.Limits
 	// Trusted runs programs unconfined if this host cannot enforce the permissions.

@@ -31,6 +31,9 @@ func layOut(policy *Policy, namespaces bool) (*layout, error) {
 		l.private = append(l.private, resolved)
 	}
 	l.addSystem(policy, namespaces)
+	if err := l.checkNotPlanted(policy); err != nil {
+		return nil, err
+	}
 	for _, each := range []struct {
 		access wire.Access
 		paths  []string

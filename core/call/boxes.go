@@ -29,7 +29,7 @@ func (a *attempt) policy() box.Policy {
 		Permissions: a.call.Permissions,
 		Exact:       a.paths.Read, ExactWrite: a.paths.Write,
 		Project: a.project.Dir, Visible: a.plan.Visible, Reachable: []string{a.call.Dir},
-		Private: a.private, Frozen: a.frozen,
+		Private: a.private, Frozen: a.frozen, Writable: a.writable,
 		Limits:  boxLimits(a.limits),
 		Trusted: a.trusted,
 	}

@@ -20,9 +20,9 @@ import (
 
 // An Engine runs the calls of one project, any number at once.
 type Engine struct {
-	project         *project.Project
-	planner         *plans.Planner
-	private, frozen []string
+	project                   *project.Project
+	planner                   *plans.Planner
+	private, frozen, writable []string
 	// trusted says that the user lets this project run where it cannot be confined.
 	trusted bool
 
@@ -33,7 +33,7 @@ type Engine struct {
 // NewEngine starts nothing until a call is run.
 func NewEngine(p *project.Project) *Engine {
 	return &Engine{
-		project: p, planner: plans.New(p), private: p.Private(), frozen: p.Frozen(),
+		project: p, planner: plans.New(p), private: p.Private(), frozen: p.Frozen(), writable: p.Writable(),
 		trusted: trust.Unconfined(p.Dir) && !p.Drafting, pools: map[*project.Call]*plannedPool{},
 	}
 }
@@ -70,7 +70,7 @@ func (e *Engine) Run(ctx context.Context, c *project.Call, request *run.Request,
 func (e *Engine) newAttempt(c *project.Call, request *run.Request, live run.Live) *attempt {
 	return &attempt{
 		Engine: e, call: c, request: request, live: live, limits: c.Limits.Narrow(request.Limits),
-		paths:    stage.Set{Private: e.private, Frozen: e.frozen},
+		paths:    stage.Set{Private: e.private, Frozen: e.frozen, Writable: e.writable},
 		events:   events{to: live.Events},
 		envelope: run.Envelope{Call: c.Name, Outcome: run.OK, Report: &run.Report{Tokens: run.UnknownTokens()}},
 	}

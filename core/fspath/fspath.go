@@ -50,3 +50,19 @@ func Follow(path string) (target string, links []string) {
 	}
 	return target, links
 }
+
+// LeadsOut reports whether a link lies in one of the folders, and the path
+// that went through it ends, at target, outside that folder.
+func LeadsOut(link, target string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		folder = Resolve(folder)
+		return Within(link, folder) && !Within(target, folder)
+	})
+}
+
+// Planted returns where a path leads, and whether it leaves by a link one of
+// the folders that programs may write to. A run could have made that link to widen the next.
+func Planted(path string, writable []string) (target string, planted bool) {
+	target, links := Follow(path)
+	return target, slices.ContainsFunc(links, func(link string) bool { return LeadsOut(link, target, writable) })
+}

@@ -51,6 +51,16 @@ func (p *Project) Frozen() []string {
 	return slices.Concat(p.declarations(), p.registryKeys(), installation, p.authorities())
 }
 
+// Writable lists where some program of the project may write as it likes, links included.
+func (p *Project) Writable() []string {
+	var paths []string
+	for _, call := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains))) {
+		paths = append(paths, call.Permissions.Write...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 func (p *Project) authorities() []string {
 	paths := slices.Clone(p.Authorities)
 	for _, worker := range p.Workers {

@@ -22,6 +22,8 @@ import (
 type Set struct {
 	// Private paths may not be named at all, and Frozen ones not for writing.
 	Private, Frozen []string
+	// Writable are the folders in which a program may have made links.
+	Writable []string
 	// Read and Write are what the run must be granted. They hold no links.
 	Read, Write []string
 	outputs     []*output
@@ -33,8 +35,12 @@ func (s *Set) Add(rule project.Path, name string) (string, error) {
 	if !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
 		return "", leaves(name, rule)
 	}
-	under, err := filepath.EvalSymlinks(rule.Under)
-	if err != nil {
+	under, planted := fspath.Planted(rule.Under, s.Writable)
+	if planted {
+		return "", run.Problemf(run.Unavailable, "%s leads by a link to %s, out of a folder that a call may write to", rule.Under, under).
+			Hintf("if that link is yours, name what it leads to instead")
+	}
+	if _, err := os.Stat(under); err != nil {
 		return "", run.Problemf(run.Unavailable, "the folder %s cannot be opened: %v", rule.Under, cause(err)).
 			Hintf("make that folder, or change under in the call's paths")
 	}

@@ -21,19 +21,16 @@ type Places struct {
 
 // NewPlaces is for the project of a declaration, which may have none.
 func NewPlaces(d Declaration) Places {
-	places := Places{project: d.Project, home: fspath.Resolve(home.User())}
-	for _, folder := range d.Writable {
-		places.writable = append(places.writable, folder, fspath.Resolve(folder))
-	}
-	return places
+	return Places{project: d.Project, home: fspath.Resolve(home.User()), writable: d.Writable}
 }
 
-// Planted reports whether a path, as it is written, leaves by a link a folder
-// that programs may write to. A run could have made that link to widen the next.
+// Planted reports whether a path, as it is written, is [fspath.Planted].
 func (p Places) Planted(written string) bool {
-	return slices.ContainsFunc(p.writable, func(folder string) bool {
-		return fspath.Within(written, folder) && !fspath.Within(fspath.Resolve(written), fspath.Resolve(folder))
-	})
+	if len(p.writable) == 0 {
+		return false
+	}
+	_, planted := fspath.Planted(written, p.writable)
+	return planted
 }
 
 // CheckNotPlanted refuses a declared path that is [Places.Planted].

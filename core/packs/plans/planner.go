@@ -57,12 +57,7 @@ func (s *state) fresh() bool {
 
 // New returns a planner for a project.
 func New(p *project.Project) *Planner {
-	planner := &Planner{project: p, find: packs.Find, ask: askHelper}
-	for _, call := range p.Calls {
-		planner.writable = append(planner.writable, call.Permissions.Write...)
-	}
-	planner.writable = Outermost(planner.writable)
-	return planner
+	return &Planner{project: p, writable: p.Writable(), find: packs.Find, ask: askHelper}
 }
 
 // Plan returns the same pointer for a call for as long as its plan, and the
