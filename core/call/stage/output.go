@@ -91,15 +91,25 @@ func (o *output) replace() error {
 	if err := root.Chmod(o.staged, old.Mode().Perm()); err != nil {
 		return err
 	}
-	if !o.isFolder {
-		return root.Rename(o.staged, o.target)
-	}
-	aside := filepath.Join(o.area.name, "old-"+filepath.Base(filepath.Dir(o.staged)))
-	if err := root.Rename(o.target, aside); err != nil {
-		return err
+	// A file is kept by a second name where it can be, so that its place is never empty.
+	if o.isFolder || root.Link(o.target, o.aside()) != nil {
+		if err := root.Rename(o.target, o.aside()); err != nil {
+			return err
+		}
 	}
 	if err := root.Rename(o.staged, o.target); err != nil {
-		return errors.Join(err, root.Rename(aside, o.target))
+		return errors.Join(err, root.Rename(o.aside(), o.target))
 	}
 	return nil
+}
+
+// aside is where what was replaced stays until the run is over.
+func (o *output) aside() string {
+	return filepath.Join(o.area.name, "old-"+filepath.Base(filepath.Dir(o.staged)))
+}
+
+// takeBack undoes a move.
+func (o *output) takeBack() {
+	_ = o.area.root.Rename(o.target, o.staged)
+	_ = o.area.root.Rename(o.aside(), o.target) // Nothing is there if nothing was replaced.
 }

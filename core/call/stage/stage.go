@@ -112,13 +112,19 @@ func (s *Set) Withholds(path string) bool {
 	return filepath.Base(path) == areaName || inAny(s.Private, path)
 }
 
-// Commit moves what the program wrote into place, once all of it is found fit.
+// Commit moves what the program wrote into place, all of it or none.
 func (s *Set) Commit() error {
-	for _, step := range []func(*output) error{(*output).inspect, (*output).move} {
-		for _, out := range s.outputs {
-			if err := step(out); err != nil {
-				return err
+	for _, out := range s.outputs {
+		if err := out.inspect(); err != nil {
+			return err
+		}
+	}
+	for i, out := range s.outputs {
+		if err := out.move(); err != nil {
+			for _, moved := range s.outputs[:i] {
+				moved.takeBack()
 			}
+			return err
 		}
 	}
 	return nil
