@@ -89,7 +89,7 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 	case a.call.Function:
 		output, err = a.returned(exit, output)
 	case a.call.ResultFile != "":
-		output, err = a.readResultFile(exit, out.result)
+		output, err = a.readResultFile(exit)
 	case talk != nil:
 		output, err = talk.result()
 	}
@@ -104,11 +104,12 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 	return a.paths.Commit()
 }
 
-func (a *attempt) readResultFile(exit box.Exit, into *resultStream) ([]byte, error) {
+func (a *attempt) readResultFile(exit box.Exit) ([]byte, error) {
 	if exit.Kept == nil {
 		return nil, run.Problemf(run.BadOutput, "the program did not write its result file, %s", a.call.ResultFile).
 			At(a.call.At("resultFile")).Hintf("pass it the file's path with {resultFile: true} in args")
 	}
+	into := &resultStream{limit: int(a.limits.Output)}
 	_, err := io.Copy(into, exit.Kept)
 	if errors.Is(err, errOutputLimit) {
 		return nil, a.limitReached("output")

@@ -64,6 +64,12 @@ func TestPasswordPrompt(t *testing.T) {
 	wantIn(t, p.Call(run.BadOutput, "never").Error.Hint, "Password: ", "no questions")
 }
 
+func TestWhatATerminalShowsIsNoPartOfItsResultFile(t *testing.T) {
+	p := terminal(t, `calls: count: {pack: "execution/terminal", program: "sh", resultFile: "count", result: int
+		args: ["-c", "printf 1; printf 2 >$0", {resultFile: true}]}`)
+	wantResult(t, p.Call(run.OK, "count"), "2")
+}
+
 func TestTerminalWithoutAPrompt(t *testing.T) {
 	p := terminal(t, `calls: {
 		cat: _term & {program: "cat", dialog: [{expect: "^", send: "hi"}]}
