@@ -76,7 +76,7 @@ func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {
 	if f.each != "" {
 		return f.runEach(ctx, target, *request, pairs)
 	}
-	base, err := f.readInput(target.Limits.Narrow(request.Limits).Input)
+	base, err := f.awaitInput(ctx, target.Limits.Narrow(request.Limits).Input)
 	if err != nil {
 		return err
 	}
@@ -149,11 +149,28 @@ func (f *Flags) request(target Target, pairs []string) (*run.Request, error) {
 	return request, nil
 }
 
-// readInput stops one byte past the limit, which is enough for the run to be refused.
-func (f *Flags) readInput(limit run.Size) ([]byte, error) {
+// awaitInput gives up when ctx ends, which a read from a keyboard or a pipe would not.
+func (f *Flags) awaitInput(ctx context.Context, limit run.Size) ([]byte, error) {
 	if f.input == "" {
 		return nil, nil
 	}
+	var input []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		input, err = f.readInput(limit)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return input, err
+	case <-ctx.Done():
+		return nil, run.Problemf(run.Cancelled, "stopped while reading %s", sourceName(f.input))
+	}
+}
+
+// readInput stops one byte past the limit, which is enough for the run to be refused.
+func (f *Flags) readInput(limit run.Size) ([]byte, error) {
 	file, err := open(f.input)
 	if err != nil {
 		return nil, err
