@@ -31,6 +31,12 @@ func (d *declaration) readOutput() {
 	if call.Decode == "none" && call.ResultFile != "" {
 		d.get("resultFile").doubt(`with decode: "none" there is no result to read`).hint("remove one of the two")
 	}
+	if call.Function && call.ResultFile != "" {
+		d.get("resultFile").doubt("an entry function's result is what it returns").hint("remove resultFile")
+	}
+	if call.Function && slices.Contains([]string{"csv", "jsonl", "lines"}, call.Decode) {
+		d.get("decode").doubt("what an entry function returns is not decoded").hint("remove decode, and have it return a list")
+	}
 	if call.Result != nil {
 		d.checkDecode()
 	}

@@ -90,6 +90,9 @@ func (d *declaration) readArgs() {
 		if arg.Once && (arg.Flag == "" || strings.HasSuffix(arg.Flag, "=")) && n.sound() {
 			n.get("once").fault("needs a flag that stands by itself").hint(`write flag: "--name" with no "=", or remove once`)
 		}
+		if arg.Flag != "" && d.call.Function {
+			n.get("flag").doubt("an entry function has no command line").hint("remove flag; keywords: true passes the fields by name")
+		}
 		if join := n.get("join"); join.exists() {
 			n.exactlyOne("from", "join", "resultFile")
 			for _, part := range join.items() {
@@ -150,6 +153,8 @@ func (d *declaration) readStdin() {
 		call.Stdin.JSON = d.get("input").exists() && !d.call.Terminal && !slices.ContainsFunc(call.Args, readsInput)
 	case d.call.Terminal:
 		n.doubt("a terminal call has no standard input of its own").hint("send the text in a dialog")
+	case d.call.Function && n.text() != "none":
+		n.doubt("an entry function takes its input as arguments").hint("remove stdin, and pass the field in args")
 	case n.text() == "json":
 		call.Stdin.JSON = true
 		if !d.get("input").exists() && d.get("input").sound() {
@@ -157,9 +162,6 @@ func (d *declaration) readStdin() {
 		}
 	case !n.isText():
 		call.Stdin.From = d.readValue(n, "from").From
-		if d.call.Function {
-			n.doubt("an entry function takes its input as arguments").hint("remove stdin, and pass the field in args")
-		}
 		if n.sound() && !canBe(d.inputField(n, call.Stdin.From), shape.Text, shape.Bytes) {
 			n.doubt("%q is not text or bytes", call.Stdin.From).hint(`name a field that is, or send the whole input with stdin: "json"`)
 		}

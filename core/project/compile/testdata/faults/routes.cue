@@ -10,6 +10,11 @@ calls: {
 	by_both: _cat & {input: _pair, args: [{from: "a"}], stdin: "json"}
 	whole: _function & {input: _pair}
 	by_name: _function & {input: _pair, keywords: true}
+
+	piped: _function & {input: _pair, stdin: "json"}                           // want takes its input as arguments
+	dashed: _function & {input: a: string, args: [{flag: "--a", from: "a"}]}  // want has no command line
+	filed: _function & {resultFile: "out.json"}                                // want is what it returns
+	tabled: _function & {decode: "csv"}                                        // want is not decoded
 	by_dialog: {pack: "test/terminal", program: "sh", input: a: string, dialog: [{expect: ">", send: from: "a"}]}
 
 	lost: _cat & {
