@@ -3,6 +3,7 @@ package shape
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -162,8 +163,16 @@ func TestUnionsInsideUnionsAreTriedOnce(t *testing.T) {
 	}
 }
 
-func TestOneShapeServesManyGoroutines(t *testing.T) {
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestOneShapeServesManyGoroutinesAndKeepsNothing(t *testing.T) {
 	claim := load(t, claimType)
+	before := liveHeap()
 	var group sync.WaitGroup
 	for worker := range 16 {
 		group.Go(func() {
@@ -176,6 +185,10 @@ func TestOneShapeServesManyGoroutines(t *testing.T) {
 		})
 	}
 	group.Wait()
+	if grown := liveHeap() - before; grown > 1<<20 {
+		t.Errorf("100,000 checks left %d bytes behind", grown)
+	}
+	runtime.KeepAlive(claim)
 }
 
 func TestARecordMayHaveHundredsOfFields(t *testing.T) {
