@@ -21,7 +21,7 @@ type word struct {
 // commandLine gives each value its own argument, byte for byte.
 func (a *attempt) commandLine() ([]string, error) {
 	var args []string
-	guarded := mayWrite(a.call) || mayReach(a.call)
+	guarded := mayWrite(a.call) || mayReach(a.call) || a.trusted
 	for _, arg := range a.call.Args {
 		if value := a.soleValue(arg); arg.Flag != "" && isBool(value) && !strings.HasSuffix(arg.Flag, "=") {
 			if value.Kind() == 't' {
