@@ -69,6 +69,23 @@ func Main(root *cobra.Command) {
 	os.Exit(run.AsProblem(err, "").Outcome.ExitCode())
 }
 
+// Await reads input, and gives up when ctx ends, which a read from a keyboard or a pipe would not.
+func Await(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var input []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		input, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return input, err
+	case <-ctx.Done():
+		return nil, run.Problemf(run.Cancelled, "stopped while waiting for input")
+	}
+}
+
 // PrintError prints err, or each of the errors joined in it.
 func PrintError(w io.Writer, err error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost join is a list of faults

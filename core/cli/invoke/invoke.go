@@ -76,7 +76,7 @@ func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {
 	if f.each != "" {
 		return f.runEach(ctx, target, *request, pairs)
 	}
-	base, err := f.awaitInput(ctx, target.Limits.Narrow(request.Limits).Input)
+	base, err := f.readInput(ctx, target.Limits.Narrow(request.Limits).Input)
 	if err != nil {
 		return err
 	}
@@ -149,34 +149,19 @@ func (f *Flags) request(target Target, pairs []string) (*run.Request, error) {
 	return request, nil
 }
 
-// awaitInput gives up when ctx ends, which a read from a keyboard or a pipe would not.
-func (f *Flags) awaitInput(ctx context.Context, limit run.Size) ([]byte, error) {
+// readInput stops one byte past the limit, which is enough for the run to be refused.
+func (f *Flags) readInput(ctx context.Context, limit run.Size) ([]byte, error) {
 	if f.input == "" {
 		return nil, nil
 	}
-	var input []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		input, err = f.readInput(limit)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return input, err
-	case <-ctx.Done():
-		return nil, run.Problemf(run.Cancelled, "stopped while reading %s", sourceName(f.input))
-	}
-}
-
-// readInput stops one byte past the limit, which is enough for the run to be refused.
-func (f *Flags) readInput(limit run.Size) ([]byte, error) {
-	file, err := open(f.input)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(home.Text(file), int64(limit)+1))
+	return cli.Await(ctx, func() ([]byte, error) {
+		file, err := open(f.input)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return io.ReadAll(io.LimitReader(home.Text(file), int64(limit)+1))
+	})
 }
 
 func open(name string) (*os.File, error) {

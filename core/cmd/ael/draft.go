@@ -20,7 +20,8 @@ func draftCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			request.Directory, request.Program, request.Args = cli.Directory(command), args[0], args[1:]
 			if sample != "" {
-				if request.Sample, err = draft.ReadSample(sample, command.InOrStdin()); err != nil {
+				read := func() ([]byte, error) { return draft.ReadSample(sample, command.InOrStdin()) }
+				if request.Sample, err = cli.Await(command.Context(), read); err != nil {
 					return err
 				}
 			}
