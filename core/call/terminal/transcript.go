@@ -16,18 +16,25 @@ type transcript struct {
 	done   []byte
 	line   []rune
 	cursor int
+	// blanks is how many more spaces may be filled in where the cursor has jumped.
+	blanks int
 }
 
 // maxJump bounds how far one escape code can move the cursor.
 const maxJump = 1000
 
+// A jump of a few bytes could fill in a thousand spaces, and so take the
+// transcript far past the output limit. Beyond this allowance, each byte pays for one.
+const freeBlanks = 1 << 20
+
 func newTranscript() *transcript {
-	t := &transcript{parser: ansi.NewParser()}
+	t := &transcript{parser: ansi.NewParser(), blanks: freeBlanks}
 	t.parser.SetHandler(ansi.Handler{Print: t.print, Execute: t.control, HandleCsi: t.escape})
 	return t
 }
 
 func (t *transcript) write(data []byte) {
+	t.blanks += len(data)
 	for _, b := range data {
 		t.parser.Advance(b)
 	}
@@ -36,7 +43,8 @@ func (t *transcript) write(data []byte) {
 func (t *transcript) clear() { t.done, t.line, t.cursor = nil, t.line[:0], 0 }
 
 func (t *transcript) print(r rune) {
-	t.cursor = min(t.cursor, len(t.line)+maxJump)
+	t.cursor = min(t.cursor, len(t.line)+min(maxJump, t.blanks))
+	t.blanks -= max(0, t.cursor-len(t.line))
 	for len(t.line) <= t.cursor {
 		t.line = append(t.line, ' ')
 	}
