@@ -36,3 +36,17 @@ package schemas
 	// write times as "500ms", sizes as "64MiB" and counts as 8
 	limits?: #Limits
 }
+
+#Deployment: {
+	// write place: NAME: "process", or NAME: {address: "host:7443", tls: {ca: "ca.pem", cert: "me.pem", key: "me.key"}}
+	place?: [string]: "process" | {
+		address!: #Text
+		// write tls: {ca: "ca.pem", cert: "me.pem", key: "me.key"}; ael certs makes such files
+		tls!: {ca!: #Text, cert!: #Text, key!: #Text}
+		// list the common names of the certificates that may say whom they act for, as in senders: ["front"]
+		senders?: [...#Text]
+	}
+
+	// name the gateway through which a board reaches calls
+	gateway?: #Text
+}

@@ -55,6 +55,9 @@ package schemas
 		reconnect?: #Text
 	}
 
+	// write deployments: NAME: place: COMPONENT: "process"
+	deployments?: [string]: #Deployment
+
 	// list what the channels serve, as in expose: ["score"]
 	expose?: [...#Text]
 

@@ -28,7 +28,7 @@ func (p *Project) Private() []string {
 			paths = append(paths, secret.File)
 		}
 	}
-	for _, worker := range p.Workers {
+	for _, worker := range p.peers() {
 		paths = append(paths, worker.Key)
 	}
 	// "ael pack keygen" writes the signing key beside the public one.
@@ -63,7 +63,7 @@ func (p *Project) Writable() []string {
 
 func (p *Project) authorities() []string {
 	paths := slices.Clone(p.Authorities)
-	for _, worker := range p.Workers {
+	for _, worker := range p.peers() {
 		paths = append(paths, worker.CA)
 	}
 	slices.Sort(paths)

@@ -39,6 +39,8 @@ type Project struct {
 	Grants map[string]*Grant `json:"grants,omitempty"`
 	// Toolchains are keyed by language. Each is what the calls of that language's functions share.
 	Toolchains map[string]*Call `json:"toolchains,omitempty"`
+	// Deployments are keyed by name.
+	Deployments map[string]*Deployment `json:"deployments,omitempty"`
 
 	// Keys and Authorities are files that this process was given for TLS.
 	Keys, Authorities []string `json:"-"`

@@ -34,6 +34,7 @@ var sections = []struct {
 	{"calls", (*compiler).readCalls},
 	{"grants", (*compiler).readNodeGrants},
 	{"toolchains", (*compiler).readToolchains},
+	{"deployments", (*compiler).readDeployments},
 	{"callers", (*compiler).readCallers},
 	{"expose", (*compiler).readExpose},
 	{"reports", (*compiler).readReports},
