@@ -63,4 +63,4 @@ clean:
 	rm -rf build dist
 
 bench: build
-	bash -c 'source tools/test-env.sh && CGO_ENABLED=0 $(GO) test -trimpath -run=^$$ -bench="$(or $(ROWS),.)" -benchtime=1x -timeout=1h ./tools/bench'
+	bash -c 'source tools/test-env.sh && for_benchmarks && CGO_ENABLED=0 $(GO) test -trimpath -run=^$$ -bench="$(or $(ROWS),.)" -benchtime=1x -timeout=1h ./tools/bench'

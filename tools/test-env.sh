@@ -85,3 +85,9 @@ from_npm @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/conformance@0.1.
 # Examples and terminals
 from_debian git jq pandoc sqlite3
 from_npm prettier@3.10.3
+
+# for_benchmarks installs the peers that "make bench" measures against.
+for_benchmarks() {
+  from_debian bubblewrap socat ripgrep time
+  from_npm @anthropic-ai/sandbox-runtime@0.0.84
+}

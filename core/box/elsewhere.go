@@ -38,6 +38,9 @@ func Open(policy Policy) (*Box, error) {
 	return &Box{policy, root}, err
 }
 
+// StartAhead has nothing to start here.
+func StartAhead() {}
+
 // Temp is the private temporary folder.
 func (b *Box) Temp() string { return filepath.Join(b.root, "tmp") }
 
