@@ -47,10 +47,14 @@ type Policy struct {
 
 // enforced is what holds in a box that was opened for the policy.
 func (p *Policy) enforced() []string {
-	words := []string{"files", "network"}
 	if p.Unconfined {
-		words = []string{"unconfined"}
-	} else if p.NoSpawn {
+		return append([]string{"unconfined"}, p.limitNames()...)
+	}
+	words := []string{"files"}
+	if !p.AnyNetwork {
+		words = append(words, "network")
+	}
+	if p.NoSpawn {
 		words = append(words, "spawn")
 	}
 	return append(words, p.limitNames()...)

@@ -5,6 +5,7 @@ package box
 import (
 	"errors"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -50,6 +51,9 @@ func startHelper(namespaces, confined, ownNetwork bool) (*helper, error) {
 		h.pid, err = fork(pair[1], inUserNamespace(flags))
 	}
 	if err == nil {
+		if flags != 0 {
+			hadNamespaces.Store(true)
+		}
 		return h, nil
 	}
 	h.hangUp()
@@ -60,9 +64,12 @@ func startHelper(namespaces, confined, ownNetwork bool) (*helper, error) {
 	return nil, &lack{wire.LacksNamespaces, "make namespaces: " + err.Error()}
 }
 
+// hadNamespaces is set once this host has given some, after which a failure is no reason to do without.
+var hadNamespaces atomic.Bool
+
 // isShortage tells a passing failure from a host that refuses.
 func isShortage(err error) bool {
-	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
+	return hadNamespaces.Load() || errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
 }
 
 func inUserNamespace(flags uintptr) *syscall.SysProcAttr {

@@ -55,7 +55,7 @@ func layOut(policy *Policy, namespaces bool) (*layout, error) {
 
 // addSystem leaves out a project that lives among the system's files, as in /usr/src/app.
 func (l *layout) addSystem(policy *Policy, namespaces bool) {
-	hidden := slices.Clone(l.private)
+	hidden := slices.Concat(l.private, systemPrivate)
 	if policy.Project != "" {
 		hidden = append(hidden, policy.Project)
 	}
@@ -91,6 +91,8 @@ func (l *layout) add(name string, access wire.Access, exact, ownProc bool) error
 		return run.Problemf(run.Unavailable, "%s is granted, but does not exist", name).Hintf("make it first, or correct the call's permissions")
 	case !found, access < wire.Read && resolved == "/":
 		return nil
+	case fspath.Within(resolved, "/dev") && !fspath.Within(resolved, "/dev/shm") && (access == wire.Read || access == wire.Write):
+		return run.Problemf(run.Unavailable, "%s cannot be granted as a file", name).Hintf("name each device under permissions: devices")
 	case ownProc && fspath.Within(resolved, "/proc") && access <= wire.Read:
 		return nil // The box has its own, which it may read.
 	case access >= wire.Read && !exact && within(l.private, resolved) != "":

@@ -14,6 +14,8 @@ var (
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/var/cache/fontconfig", "/var/lib/texmf",
 		"/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
 	}
+	// systemPrivate lie among those, and hold settings, data and projects.
+	systemPrivate = []string{"/usr/local/etc", "/usr/local/var", "/usr/local/src", "/usr/src"}
 	// The rest of /etc holds passwords, keys and other programs' settings.
 	systemSettings = []string{
 		"alternatives", "ca-certificates", "crypto-policies", "fonts", "gai.conf", "gitconfig", "group", "host.conf", "hosts", "ImageMagick-*",

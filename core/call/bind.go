@@ -26,6 +26,16 @@ type binding struct {
 	dialog *dialog
 }
 
+// asLine ends the input with a newline, without copying it. A box fills the pipe at once from what has a Len.
+type asLine struct {
+	io.Reader
+	size int
+}
+
+func (l asLine) Len() int { return l.size }
+
+func (l asLine) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, l.Reader) }
+
 // bind needs no plan, so that a bad input is told as that on any machine.
 func (a *attempt) bind() (b binding, err error) {
 	if b.env, err = a.variables(); err != nil {
@@ -44,7 +54,7 @@ func (a *attempt) bind() (b binding, err error) {
 	}
 	switch from := a.call.Stdin.From; {
 	case a.call.Stdin.JSON && a.input != nil:
-		b.stdin = bytes.NewReader(append(a.input, '\n'))
+		b.stdin = asLine{io.MultiReader(bytes.NewReader(a.input), strings.NewReader("\n")), len(a.input) + 1}
 	case from != "":
 		b.stdin = strings.NewReader(asText(a.input.get(from), shapeAt(a.call.Input, from)))
 	}

@@ -2,6 +2,7 @@ package home
 
 import (
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +15,9 @@ func Text(file io.Reader) io.Reader { return transform.NewReader(file, asSaved()
 
 // TextBytes is [Text] for what is in memory already.
 func TextBytes(data []byte) []byte {
+	if len(data) == 0 || data[0] < utf8.RuneSelf {
+		return data // No mark starts so, and a large input is spared a copy.
+	}
 	text, _, _ := transform.Bytes(asSaved(), data) // Broken UTF-16 is replaced, never an error.
 	return text
 }

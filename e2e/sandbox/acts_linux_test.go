@@ -20,6 +20,7 @@ var acts = map[string]func(args []string) error{
 	"read":     func(args []string) error { return show(args[0]) },
 	"write":    func(args []string) error { return os.WriteFile(os.ExpandEnv(args[0]), []byte("written"), 0o644) },
 	"chmod":    func(args []string) error { return os.Chmod(args[0], 0o600) },
+	"set_user": func(args []string) error { return os.Chmod(args[0], 0o755|os.ModeSetuid) },
 	"touch":    func(args []string) error { return os.Chtimes(args[0], time.Unix(1, 0), time.Unix(1, 0)) },
 	"truncate": func(args []string) error { return os.Truncate(args[0], 0) },
 	"symlink":  func(args []string) error { return errors.Join(os.Symlink(args[0], args[1]), show(args[1])) },
@@ -125,6 +126,9 @@ var acts = map[string]func(args []string) error{
 	"fill": func(args []string) error {
 		for i := range number(args[0]) {
 			_ = os.WriteFile(fmt.Sprint(os.TempDir(), "/", i), make([]byte, 1<<20), 0o644)
+		}
+		for i := 0; len(args) > 1 && i < number(args[0]); i++ {
+			_ = os.Remove(fmt.Sprint(os.TempDir(), "/", i))
 		}
 		return nil
 	},

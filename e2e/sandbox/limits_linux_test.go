@@ -22,7 +22,7 @@ func TestHereLimitsAreRealOrRefused(t *testing.T) {
 		// Each child alone stays below it.
 		{"cpu", run.Limits{CPU: run.Duration(3 * time.Second)}, []string{"spin", "100"}, []string{"several", "4", "spin", "2000"}},
 		{"processes", run.Limits{Processes: 60}, []string{"storm", "1"}, []string{"storm", "6"}},
-		{"temp", run.Limits{Temp: 10 << 20}, []string{"fill", "10"}, []string{"fill", "100"}},
+		{"temp", run.Limits{Temp: 10 << 20}, []string{"fill", "10"}, []string{"fill", "11", "and clean up"}},
 	} {
 		t.Run(each.name, func(t *testing.T) {
 			w := newWorld(t)

@@ -61,6 +61,7 @@ var waysOut = map[string]func(w *world) attempt{
 	"a new file":             func(w *world) attempt { return does(w.writingAll, "write", "new") },
 	"a mode":                 func(w *world) attempt { return does(w.writingAll, "chmod", "private") },
 	"a mode by descriptor":   func(w *world) attempt { return does(w.writingAll, "fchmod", "in/file") },
+	"a set-user-id file":     func(*world) attempt { return does(unconfined, "set_user", "out/file") },
 	"a time":                 func(w *world) attempt { return does(w.writingAll, "touch", "private") },
 	"a length":               func(w *world) attempt { return does(w.writingAll, "truncate", "in/file") },
 	"a length while reading": func(*world) attempt { return does(unconfined, "open_truncating", "in/file") },
@@ -182,7 +183,7 @@ func TestHereOwnFilesSocketsAndChildrenWork(t *testing.T) {
 	}
 }
 
-func TestHereGrantsThatReachAelsOwnFilesAreRefused(t *testing.T) {
+func TestHereGrantsThatReachTooFarAreRefused(t *testing.T) {
 	if !here.confines {
 		return
 	}
@@ -193,6 +194,8 @@ func TestHereGrantsThatReachAelsOwnFilesAreRefused(t *testing.T) {
 		func(p *box.Policy) { p.Read = []string{w.at("project/in/key")} },
 		func(p *box.Policy) { p.Frozen = []string{w.at("project/out/not_yet_there")} },
 		func(p *box.Policy) { p.Frozen = []string{w.at("project/out/lock")} },
+		func(p *box.Policy) { p.Writable, p.Write = p.Write, []string{w.at("project/out/lock")} },
+		func(p *box.Policy) { p.Read = []string{"/dev"} },
 	} {
 		policy := w.policy()
 		change(&policy)

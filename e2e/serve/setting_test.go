@@ -88,7 +88,9 @@ func TestEachRunHasASpanInItsCallersTrace(t *testing.T) {
 	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+receiver.URL, "OTEL_BSP_SCHEDULE_DELAY=10", "TRACEPARENT=00-"+traceID+"-"+parent+"-01")
 	_, c := serve(p)
 	for _, call := range []func() string{
-		func() string { return c.want(t, 200, "echo", `{"n":1}`, "Traceparent", "00-"+traceID+"-"+parent+"-01").ID },
+		func() string {
+			return c.want(t, 200, "echo", `{"n":1}`, "Traceparent", "00-"+traceID+"-"+parent+"-01").ID
+		},
 		func() string { return p.Call(run.BadInput, "echo").ID },
 	} {
 		id, span := call(), <-spans

@@ -71,6 +71,10 @@ func ioctl(fd int, request uintptr, argument unsafe.Pointer) error {
 }
 
 func (b *box) judge(q *question) error {
+	if slices.Contains(freeing, q.call) {
+		b.scratch.full()
+		return nil
+	}
 	if q.call == unix.SYS_CONNECT {
 		return b.judgeConnect(q)
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -17,9 +19,10 @@ import (
 
 // scratch is the folders that a run may fill, and that the next finds empty.
 type scratch struct {
-	root    string
-	onHost  bool
-	limited bool
+	root     string
+	onHost   bool
+	limited  bool
+	seenFull atomic.Bool
 	// mountedAt are the other places where a box shows these folders.
 	mountedAt []string
 	// untouched is how each of the folders looks when nothing has used it.
@@ -79,10 +82,13 @@ func (s *scratch) markUntouched(i int) error {
 	return errors.Join(unix.UtimesNano(folder, []unix.Timespec{longAgo, longAgo}), unix.Lstat(folder, &s.untouched[i]))
 }
 
-// full reports whether the temp limit has been passed.
+// full reports whether the temp limit has been seen passed in this run.
 func (s *scratch) full() bool {
 	var disk unix.Statfs_t
-	return s.limited && unix.Statfs(s.root, &disk) == nil && (disk.Bavail == 0 || disk.Ffree == 0)
+	if s.limited && unix.Statfs(s.root, &disk) == nil && (disk.Bavail == 0 || disk.Ffree == 0) {
+		s.seenFull.Store(true)
+	}
+	return s.seenFull.Load()
 }
 
 // keep opens a regular file that the program left, following no link.
@@ -90,9 +96,7 @@ func (s *scratch) keep(name string) (descriptors []int) {
 	if name == "" {
 		return nil
 	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, s.temp()+"/"+name, &unix.OpenHow{
-		Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
-	})
+	fd, err := unix.Open(s.temp()+"/"+path.Base(name), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
@@ -106,6 +110,7 @@ func (s *scratch) keep(name string) (descriptors []int) {
 
 // clear empties the folders in place, since rules and mounts hold on to them.
 func (s *scratch) clear() error {
+	s.seenFull.Store(false)
 	for i, folder := range s.folders() {
 		var now unix.Stat_t
 		if err := unix.Lstat(folder, &now); err != nil || now.Mode&unix.S_IFMT != unix.S_IFDIR {

@@ -108,8 +108,11 @@ func (b *box) isInit() bool     { return b.Confined && b.Namespaces }
 func (b *box) ownNetwork() bool { return b.isInit() && !b.AnyNetwork }
 
 // startsDirectly is false where a launcher is needed: a thread that may not
-// spawn could start nothing, and only pid 1 is safe from its programs' signals.
-func (b *box) startsDirectly() bool { return !b.Confined || b.Namespaces && !b.NoSpawn }
+// spawn could start nothing, one that waits for the guard at each deletion would
+// clean up slowly, and only pid 1 is safe from its programs' signals.
+func (b *box) startsDirectly() bool {
+	return !b.Confined || b.Namespaces && !b.NoSpawn && b.Limits.Temp == 0
+}
 
 // work starts and watches every program.
 func (b *box) work() error {

@@ -18,6 +18,10 @@ func (b *box) installFilter() (listener int, err error) {
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK)
 	f.each(deny, unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
 		unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG, unix.SYS_SETNS)
+	filterSetUserID(f)
+	if b.Limits.Temp > 0 {
+		f.each(ask, freeing...)
+	}
 	b.filterSpawning(f)
 	b.filterSockets(f)
 	b.filterProcesses(f)
@@ -26,6 +30,21 @@ func (b *box) installFilter() (listener int, err error) {
 	}
 	return f.install()
 }
+
+// filterSetUserID keeps a program from leaving a file that gives others its user's rights.
+func filterSetUserID(f *filter) {
+	f.each(absent, unix.SYS_OPENAT2) // Its flags and mode are in memory.
+	for call, mode := range modeSetters {
+		f.rule(deny, call, has(mode, unix.S_ISUID))
+	}
+	for call, flags := range opens {
+		f.rule(deny, call, has(flags, unix.O_CREAT), has(flags+1, unix.S_ISUID))
+		f.rule(deny, call, has(flags, unix.O_TMPFILE), has(flags+1, unix.S_ISUID))
+	}
+}
+
+// freeing are the calls before which a full temporary folder is noted, lest it be emptied unseen.
+var freeing = append([]uint32{unix.SYS_UNLINKAT, unix.SYS_FTRUNCATE, unix.SYS_EXIT_GROUP}, olderFreeing...)
 
 func (b *box) filterSpawning(f *filter) {
 	f.rule(deny, unix.SYS_UNSHARE, has(0, unix.CLONE_NEWUSER))
@@ -71,6 +90,10 @@ var (
 
 func (b *box) filterProcesses(f *filter) {
 	if b.Namespaces {
+		// Any thread of the helper would do to lower the limits that the next program inherits.
+		f.rule(allow, unix.SYS_PRLIMIT64, is(0, 0))
+		f.rule(allow, unix.SYS_PRLIMIT64, is(2, 0))
+		f.each(deny, unix.SYS_PRLIMIT64)
 		if b.startsDirectly() {
 			protectStarter(f)
 		}
@@ -80,6 +103,9 @@ func (b *box) filterProcesses(f *filter) {
 		f.each(ask, signalling...)
 		f.rule(deny, unix.SYS_FCNTL, is(1, unix.F_SETOWN))
 		f.rule(deny, unix.SYS_FCNTL, is(1, unix.F_SETOWN_EX))
+		const setSocketOwner = 0x8901 // FIOSETOWN
+		f.rule(deny, unix.SYS_IOCTL, is(1, setSocketOwner))
+		f.rule(deny, unix.SYS_IOCTL, is(1, unix.SIOCSPGRP))
 	}
 	for _, call := range adjusting {
 		f.rule(allow, call, is(0, 0))
@@ -115,7 +141,6 @@ func (b *box) filterFileChanges(f *filter) {
 	f.rule(deny, unix.SYS_IOCTL, is(1, unix.FS_IOC_SETFLAGS))
 	f.rule(deny, unix.SYS_IOCTL, is(1, setExtendedFlags))
 	if b.abi < abiTruncate {
-		f.each(absent, unix.SYS_OPENAT2)
 		for call, flags := range opens {
 			f.rule(deny, call, test{flags, unix.O_TRUNC | unix.O_ACCMODE, unix.O_TRUNC | unix.O_RDONLY})
 			f.rule(deny, call, has(flags, unix.O_TRUNC|unix.O_ACCMODE))

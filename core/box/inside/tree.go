@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const killPatience = 10 * time.Second
+
 // reap collects all that has ended, and reports whether any process is left.
 func (r *run) reap() (left bool) {
 	for {
@@ -40,7 +42,8 @@ func (r *run) reap() (left bool) {
 // endTree returns when nothing is left. Every orphan comes to the helper, so
 // having no children means that there is no process at all.
 func (r *run) endTree() {
-	for r.reap() {
+	// An unconfined program can start one that may not be killed, with sudo for one.
+	for giveUp := time.Now().Add(killPatience); r.reap() && (r.Confined || time.Now().Before(giveUp)); {
 		r.signalTree(unix.SIGKILL)
 		// A wait that blocks could be for a process that was born during the signals.
 		time.Sleep(200 * time.Microsecond)
