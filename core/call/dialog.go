@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -159,5 +160,8 @@ func (d *dialog) explain(problem *run.Problem) *run.Problem {
 	shown := strings.TrimSpace(d.secrets.Text(string(d.session.Shown())))
 	last := shown[strings.LastIndexByte(shown, '\n')+1:]
 	problem.Hint = fmt.Sprintf("ael was waiting for the pattern %q, and the last line shown was %s", d.session.Waiting().Written, decode.Excerpt([]byte(last)))
+	if written := d.session.Waiting().Written; strings.Contains(shown, strings.TrimSpace(written)) && regexp.QuoteMeta(written) != written {
+		problem.Hint += fmt.Sprintf(`; a pattern is a regular expression, so write #"%s"#`, regexp.QuoteMeta(written))
+	}
 	return problem
 }

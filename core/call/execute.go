@@ -81,7 +81,10 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 	case exit.Signal != "":
 		return signaled(exit.Signal)
 	case !a.call.Function && !slices.Contains(a.call.Success, exit.Code):
-		return a.failed(exit)
+		if talk != nil {
+			return a.failed(exit, string(talk.session.Shown()))
+		}
+		return a.failed(exit, *a.envelope.Stderr.Text)
 	}
 
 	output := out.result.data

@@ -34,10 +34,36 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 	lower := strings.ToLower(strings.Join(lines, "\n"))
 	switch {
 	case !a.call.Permissions.AnyNetwork && mentions(lower, "network is unreachable", "enetunreach", "could not resolve", "name resolution",
-		"name or service not known", "enotfound", "eai_again", "unknownhost", "connection refused", "econnrefused", "failed to connect"):
+		"name or service not known", "getaddrinfo", "eai_again", "unknownhost", "connection refused", "econnrefused", "failed to connect"):
 		return paste("reach a host", "network", destinationIn(lower), a.call.Permissions.Network)
 	case a.call.Permissions.NoSpawn && mentions(lower, "fork", "spawn", "operation not permitted"):
 		return "the program may not start other programs; if it should, remove spawn: false from its permissions"
+	case mentions(lower, "read-only file system"):
+		return a.writeHint(filepath.Join(a.call.Dir, "files"))
+	}
+	return ""
+}
+
+// likelyGrant is for a failure that names no cause: what the call itself points the program at, and does not grant.
+func (a *attempt) likelyGrant() string {
+	if slices.Contains(a.envelope.Enforced, "unconfined") {
+		return ""
+	}
+	named := []string{a.call.Dir}
+	for _, arg := range a.call.Args {
+		if text := arg.Parts[0].Text; len(arg.Parts) == 1 && filepath.IsLocal(text) {
+			named = append(named, filepath.Join(a.call.Dir, text))
+		}
+	}
+	for _, path := range named {
+		if path != a.project.Dir && exists(path) && !fspath.WithinAny(path, slices.Concat(a.policy().Read, a.call.Permissions.Write, a.private)) {
+			return paste("read "+a.asDeclared(path), "read", a.asDeclared(path), a.declared(a.call.Permissions.Read))
+		}
+	}
+	for _, path := range a.call.Permissions.Write {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return fmt.Sprintf("the program may change %s, but not make files beside it, as databases and editors do; if it should, grant the folder", a.asDeclared(path))
+		}
 	}
 	return ""
 }
@@ -76,6 +102,8 @@ func (a *attempt) deniedFile(line string) string {
 		info, err := os.Stat(path)
 		readable := fspath.WithinAny(path, a.policy().Read)
 		switch {
+		case err != nil && slices.ContainsFunc(a.paths.Write, func(staged string) bool { return fspath.Within(path, staged) }):
+			return `if the program needs that folder to exist, end its name in "/"`
 		case fspath.WithinAny(path, a.private) || fspath.WithinAny(path, a.call.Permissions.Write):
 		case err == nil && !readable && !readOnly:
 			return paste("read "+a.asDeclared(path), "read", a.asDeclared(path), a.declared(a.call.Permissions.Read))
@@ -89,9 +117,12 @@ func (a *attempt) deniedFile(line string) string {
 
 func (a *attempt) writeHint(path string) string {
 	folder := filepath.Dir(path)
+	if folder == "/tmp" {
+		return "/tmp is not the program's own here; have it use $TMPDIR"
+	}
 	if slices.ContainsFunc(slices.Concat(a.frozen, a.private), func(kept string) bool { return fspath.Within(kept, folder) }) {
-		return fmt.Sprintf("the program may not write %s, and that folder cannot be granted, as it holds ael's own files; "+
-			`have it write in another, by adding to the call: dir: "out", permissions: write: ["out"]`, a.asDeclared(path))
+		return fmt.Sprintf("the program may not write in %s, which cannot be granted, as it holds ael's own files; "+
+			`have it write in another, by adding to the call: dir: "out", permissions: write: ["out"]`, folder)
 	}
 	return paste("write in "+a.asDeclared(folder), "write", a.asDeclared(folder), a.declared(a.call.Permissions.Write))
 }

@@ -40,10 +40,10 @@ func (a *attempt) checkStarting(ctx context.Context) (faults []error) {
 		_, err := a.project.ReadSecret(name)
 		faults = append(faults, err)
 	}
-	for _, path := range c.Permissions.Read {
+	for _, path := range a.call.Permissions.Read {
 		if !exists(path) {
 			faults = append(faults, run.Problemf(run.Unavailable, "%s is granted, but does not exist", path).
-				At(c.At("permissions.read")).Hintf("make it, or correct the path"))
+				At(a.call.At("permissions.read")).Hintf("make it, or correct the path"))
 		}
 	}
 	_, err := a.tryBox(ctx)

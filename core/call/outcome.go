@@ -37,13 +37,12 @@ func signaled(signal string) *run.Problem {
 	return problem
 }
 
-func (a *attempt) failed(exit box.Exit) *run.Problem {
+// failed looks in what the program said for a grant that it lacked.
+func (a *attempt) failed(exit box.Exit, said string) *run.Problem {
 	problem := run.Problemf(run.Failed, "the program exited with status %d", exit.Code)
-	said := ""
-	if text := a.envelope.Stderr.Text; text != nil {
-		said = *text
+	if problem.Hint = a.missingGrant(exit, said); problem.Hint == "" {
+		problem.Hint = a.likelyGrant()
 	}
-	problem.Hint = a.missingGrant(exit, said)
 	if problem.Hint == "" && said == "" {
 		problem.Hint = fmt.Sprintf("if that is no failure for this program, declare success: [0, %d]", exit.Code)
 	}

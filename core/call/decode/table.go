@@ -31,6 +31,9 @@ func table(output []byte, record *shape.Shape) (*Value, error) {
 		record = Untyped("csv").Items
 	}
 	record = record.Resolve()
+	if header, _, _ := bytes.Cut(output, []byte{'\n'}); bytes.ContainsRune(bytes.TrimRight(header, "\r"), '\r') {
+		return nil, run.Problemf(run.BadOutput, "row 1: rows end in a carriage return alone").Hintf("have the program end them in LF or CRLF")
+	}
 	rows := openTable(output, separatorOf(output, record))
 	list := newList("row", 2*len(output))
 	var columns []column

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,49 @@ type output struct {
 }
 
 func (o *output) final() string { return filepath.Join(o.area.root.Name(), o.target) }
+
+// copyExisting lets a program that appends, or edits in place, find what it
+// would find if it ran on the original.
+func (o *output) copyExisting(from, to string) error {
+	root := o.area.root
+	info, err := root.Lstat(from)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		err = o.copyFolder(from, to)
+	case info.Mode().IsRegular():
+		err = copyFile(root, from, to)
+	default:
+		return run.Problemf(run.BadInput, "%q cannot be staged: %s is a link or special file", o.name, from).Hintf("choose another name")
+	}
+	return errors.Join(err, root.Chmod(to, info.Mode().Perm()), root.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func (o *output) copyFolder(from, to string) error {
+	entries, err := fs.ReadDir(o.area.root.FS(), filepath.ToSlash(from))
+	if err == nil {
+		err = o.area.root.Mkdir(to, 0o700)
+	}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = o.copyExisting(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name()))
+	}
+	return err
+}
+
+func copyFile(root *os.Root, from, to string) error {
+	source, err := root.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	copied, err := root.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
+}
 
 // inspect lets only plain files and folders through: a link or a set-user-id
 // file would act with the rights of whoever opens it later.

@@ -6,6 +6,7 @@ package stage
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,6 +33,9 @@ type Set struct {
 
 // Add resolves a name from the input, and returns the path that the program gets.
 func (s *Set) Add(rule project.Path, name string) (string, error) {
+	if filepath.IsAbs(name) {
+		return "", run.Problemf(run.BadInput, "%q is an absolute path", name).Hintf("give the path from the folder %s", filepath.Base(rule.Under))
+	}
 	if !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
 		return "", leaves(name, rule)
 	}
@@ -71,7 +75,7 @@ func (s *Set) addOutput(rule project.Path, under, name, path string) (string, er
 		return "", run.Problemf(run.BadInput, "%q is the folder itself", name).Hintf("name a file or folder inside it")
 	case err == nil && !rule.Overwrite:
 		return "", run.Problemf(run.BadInput, "%q exists already", name).
-			Hintf("choose another name, or declare overwrite: true for this path")
+			Hintf("choose another name, or declare overwrite: true to let the program change it")
 	case slices.ContainsFunc(s.outputs, func(o *output) bool { return overlap(o.final(), path) }):
 		return "", run.Problemf(run.BadInput, "%q overlaps another path that this run writes", name).Hintf("give each its own name")
 	}
@@ -83,11 +87,14 @@ func (s *Set) addOutput(rule project.Path, under, name, path string) (string, er
 	out.target, _ = filepath.Rel(under, path)
 	out.staged = filepath.Join(area.granted(), strconv.Itoa(len(s.outputs)), filepath.Base(path))
 	folder := filepath.Dir(out.staged)
-	if os.IsPathSeparator(name[len(name)-1]) || existing != nil && existing.IsDir() {
+	if os.IsPathSeparator(name[len(name)-1]) && existing == nil {
 		folder = out.staged
 	}
-	if err := area.root.MkdirAll(folder, 0o777); err != nil {
-		return "", run.Problemf(run.Unavailable, "cannot write in %s: %v", rule.Under, cause(err))
+	if err = area.root.MkdirAll(folder, 0o777); err == nil && existing != nil {
+		err = out.copyExisting(out.target, out.staged)
+	}
+	if err != nil {
+		return "", run.AsProblem(fmt.Errorf("cannot stage %q: %w", name, err), run.Unavailable)
 	}
 	s.outputs = append(s.outputs, out)
 	return filepath.Join(under, out.staged), nil
@@ -153,7 +160,7 @@ func resolve(path string) (string, error) {
 
 func leaves(name string, rule project.Path) error {
 	return run.Problemf(run.BadInput, "%q is not inside %s", name, filepath.Base(rule.Under)).
-		Hintf(`give the path from that folder, with no leading "/", ".." or link that leads out`)
+		Hintf(`give the path from that folder, with no ".." or link that leads out`)
 }
 
 // cause drops the path from an error, where the message has a shorter name for it.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
@@ -105,7 +106,7 @@ func printed(stream *run.Stream) string {
 	if len(text) > most {
 		text = strings.ToValidUTF8(text[:most], "") + "…"
 	}
-	return "  it printed: " + run.Printable(strings.TrimSpace(text)) + "\n"
+	return "  it printed: " + run.Printable(strings.TrimSpace(strings.ReplaceAll(ansi.Strip(text), "\r\n", "\n"))) + "\n"
 }
 
 func cutNote(name string, stream *run.Stream) string {
