@@ -19,7 +19,7 @@ type Inner func(ctx context.Context, c *project.Call, request *run.Request, live
 func (s *Service) innerOf(e *edition, engine *call.Engine) Inner {
 	// The node has a place in the service's room. If its calls needed one too,
 	// a room full of nodes would wait for ever. The rooms share each call's lock files.
-	own := newRoom(0, 0, s.journal)
+	own := newRoom(0, 0, s.journal.Journal)
 	return func(ctx context.Context, c *project.Call, request *run.Request, live run.Live) *run.Envelope {
 		request.ID = uuid.Must(uuid.NewV7()).String()
 		if e.project.Call(c.Name) != c {

@@ -114,12 +114,18 @@ func (e *edition) untouched() bool {
 		return false
 	}
 	for path, then := range *files {
-		now, _ := os.Stat(path)
-		if (then == nil) != (now == nil) || now != nil && !(os.SameFile(then, now) && now.ModTime().Equal(then.ModTime()) && now.Size() == then.Size()) {
+		if now, _ := os.Stat(path); !looksTheSame(then, now) {
 			return false
 		}
 	}
 	return true
+}
+
+func looksTheSame(then, now fs.FileInfo) bool {
+	if then == nil || now == nil {
+		return then == now
+	}
+	return os.SameFile(then, now) && now.ModTime().Equal(then.ModTime()) && now.Size() == then.Size()
 }
 
 // Watch implements [run.Runner].

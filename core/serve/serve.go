@@ -56,7 +56,7 @@ func WantsSpans() bool {
 // A Service serves one project.
 type Service struct {
 	options Options
-	journal journal.Journal
+	journal journal.Writer
 	room    *room
 	// reloading is held while the project is read again, and guards broken.
 	reloading sync.Mutex
@@ -77,8 +77,8 @@ func New(p *project.Project, options Options) *Service {
 	if options.Notice == nil {
 		options.Notice = func(error) {}
 	}
-	s := &Service{options: options, journal: journal.Of(p.Dir), active: map[string]*job{}}
-	s.room = newRoom(options.MostRuns, options.MostQueued, s.journal)
+	s := &Service{options: options, journal: journal.Writer{Journal: journal.Of(p.Dir)}, active: map[string]*job{}}
+	s.room = newRoom(options.MostRuns, options.MostQueued, s.journal.Journal)
 	s.edition = s.newEdition(p)
 	return s
 }
@@ -104,6 +104,7 @@ func (s *Service) Close() {
 	s.mutex.Unlock()
 	last.release()
 	s.engines.Wait()
+	s.journal.Close()
 }
 
 // Running counts the runs in progress, with those that wait for room.

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/ael-lang/ael/e2e/rig"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -135,6 +137,38 @@ func TestOnlyTheAuthoritysCallersGetAnythingRun(t *testing.T) {
 		s.caller.Call(run.OK, "mark")
 		s.want("runs", read(s.home, "out/started"), "ran\n")
 	})
+}
+
+func TestACallerWithNoCertificateGetsNothingRun(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "worker", `calls: mark: _sh & {command: "echo ran >>out/started"}`)
+	s.home.Env = append(s.home.Env, "AEL_TOKEN=sesame")
+	s.start()
+	grpcurl := func(args ...string) error {
+		return exec.Command(rig.Need(t, "grpcurl"), append(args, "-cacert", s.certs+"/ca.pem", "-d", `{"call":"mark"}`,
+			s.worker.Printed["worker"], "ael.v1.Runner/Run")...).Run()
+	}
+	check(t, grpcurl("-cert", s.certs+"/caller.pem", "-key", s.certs+"/caller.key"))
+	s.want("it was refused", grpcurl("-connect-timeout", "2", "-H", "authorization: Bearer sesame") != nil, true)
+	s.want("runs", read(s.home, "out/started"), "ran\n")
+}
+
+func TestAFunctionRunsOnAWorkerForANode(t *testing.T) {
+	rig.Need(t, "python3")
+	t.Parallel()
+	const calls = `calls: double: {
+	pack: "execution/python", program: "double.py", entry: "double", runtime: version: "3", input: #N, result: #N
+}
+#N: n: int
+`
+	s := newSite(t, "worker", calls)
+	s.home.Must("pack", "add", "execution/python")
+	s.home.Write("double.py", "def double(given):\n    return {'n': 2 * given['n']}\n")
+	s.start()
+	s.declare(calls+`grants: twice: calls: ["double"]`, "")
+	s.caller.Write("nodes/twice.node.ael", "node twice(input: N) -> N {\n    return double(double(input));\n}\n")
+	s.wantIn(s.caller.Must("run", "twice", "n=3").Stdout, "12")
+	s.want("runs recorded by the caller", len(records(s.caller)), 3)
 }
 
 func TestTheTenantLiesWithinTheCertificates(t *testing.T) {

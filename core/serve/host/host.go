@@ -84,7 +84,10 @@ func (c *Config) load(ctx context.Context) (*project.Project, error) {
 	// If ael.cue goes, a project further up must not take its place.
 	c.Directory = p.Dir
 	p.Keys, p.Authorities = absolute(c.TLS.Key), absolute(c.TLS.ClientCA)
-	c.nodes, err = node.Exposed(p)
+	nodes, err := node.Exposed(p)
+	if err == nil {
+		c.nodes = nodes
+	}
 	return p, err
 }
 

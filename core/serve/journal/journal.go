@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -47,45 +49,68 @@ type line struct {
 	Run    run.Record `json:"run"`
 }
 
+// A Writer appends to a journal, and keeps its file open until Close.
+type Writer struct {
+	Journal Journal
+	mutex   sync.Mutex
+	file    *os.File
+	opened  fs.FileInfo
+}
+
 // Append adds a record, without its envelope.
-func (j Journal) Append(record run.Record) error {
+func (w *Writer) Append(record run.Record) error {
 	record.Envelope = nil
 	// The newline in front ends a line that a full disk cut short.
 	text := bytes.NewBuffer(append(make([]byte, 0, 320), '\n'))
 	if err := json.MarshalWrite(text, line{Format: format, Run: record}); err != nil {
 		return err
 	}
-	for {
-		written, err := j.write(text.Bytes())
-		if err != nil {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if runtime.GOOS == "windows" {
+		defer w.Close() // There a file that is open cannot be sealed.
+	}
+	for ; ; w.Close() {
+		if err := w.write(text.Bytes()); err != nil {
+			w.Close()
 			return err
 		}
-		// If the file was sealed meanwhile, it may have been read before this
-		// line reached it. A second copy does no harm.
-		if now, err := os.Stat(j.Path(current)); err != nil || !os.SameFile(written, now) {
-			continue
+		// If the file has been sealed, it may have been read before this line
+		// reached it. A second copy does no harm.
+		now, err := os.Stat(w.file.Name())
+		switch {
+		case errors.Is(err, fs.ErrNotExist), err == nil && !os.SameFile(w.opened, now):
+		case err == nil && now.Size() > sealAt:
+			w.Close()
+			return w.Journal.dropOldest()
+		default:
+			return err
 		}
-		if written.Size() > sealAt {
-			return j.dropOldest()
-		}
-		return nil
 	}
 }
 
-func (j Journal) write(text []byte) (fs.FileInfo, error) {
-	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE
-	file, err := os.OpenFile(j.Path(current), flags, 0o600)
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(string(j), 0o700) == nil {
-		file, err = os.OpenFile(j.Path(current), flags, 0o600)
+func (w *Writer) write(text []byte) (err error) {
+	if w.file == nil {
+		if err := os.MkdirAll(string(w.Journal), 0o700); err != nil {
+			return err
+		}
+		if w.file, err = os.OpenFile(w.Journal.Path(current), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+			return err
+		}
+		if w.opened, err = w.file.Stat(); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return nil, err
+	_, err = w.file.Write(text)
+	return err
+}
+
+// Close lets go of the file. It must not be called during an Append.
+func (w *Writer) Close() {
+	if w.file != nil {
+		w.file.Close()
+		w.file = nil
 	}
-	defer file.Close()
-	if _, err := file.Write(text); err != nil {
-		return nil, err
-	}
-	return file.Stat()
 }
 
 func (j Journal) dropOldest() error {

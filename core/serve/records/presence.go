@@ -2,7 +2,6 @@ package records
 
 import (
 	"context"
-	"database/sql"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,7 +62,7 @@ func (r *Records) catchUp(ctx context.Context) error {
 	if err := r.takeIn(); err != nil || len(dead) == 0 {
 		return err
 	}
-	return r.write(false, func(tx *sql.Tx) error {
+	return r.write(false, func(tx *connection) error {
 		for _, process := range dead {
 			if _, err := tx.Exec("UPDATE runs SET outcome = 'unknown' WHERE outcome = '' AND process = ?", process); err != nil {
 				return err

@@ -45,8 +45,9 @@ type Records struct {
 	folder journal.Journal
 	keep   retention
 
-	opening        sync.Mutex
-	reader, writer *sql.DB
+	opening sync.Mutex
+	reader  *sql.DB
+	writer  *connection
 
 	// writing is held for one transaction, which takes all that is pending.
 	writing  sync.Mutex
@@ -86,19 +87,24 @@ func (r *Records) open() error {
 	}
 	path := r.folder.Path("runs.db")
 	reader, writer := connect(path), connect(path)
-	if err := r.prepare(writer, path); err != nil {
+	err := r.prepare(writer, path)
+	var conn *sql.Conn
+	if err == nil {
+		conn, err = writer.Conn(context.Background())
+	}
+	if err != nil {
 		reader.Close()
 		writer.Close()
 		return r.explain(err)
 	}
-	r.reader, r.writer = reader, writer
+	r.reader, r.writer = reader, &connection{db: writer, conn: conn, statements: map[string]*sql.Stmt{}}
 	return nil
 }
 
 func connect(path string) *sql.DB {
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_size_limit(8388608)",
+		RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_size_limit(8388608)",
 	}
 	db, _ := sql.Open("sqlite", address.String()) // It fails only for an unknown driver.
 	db.SetMaxOpenConns(1)
@@ -133,60 +139,4 @@ func (r *Records) explain(err error) error {
 	}
 	return run.Problemf("", "cannot use the run records: %v", err).At(string(r.folder)).
 		Hintf("make room there and let this user write; if the records are damaged, move the folder away")
-}
-
-// A change waits for a transaction.
-type change struct {
-	apply func(*sql.Tx) error
-	// durable makes it survive a power cut, and not only a killed process.
-	durable bool
-	done    bool
-	err     error
-}
-
-// write commits a change together with all that came meanwhile, so that they share one disk sync.
-func (r *Records) write(durable bool, apply func(*sql.Tx) error) error {
-	if err := r.open(); err != nil {
-		return err
-	}
-	mine := &change{apply: apply, durable: durable}
-	r.queueing.Lock()
-	r.pending = append(r.pending, mine)
-	r.queueing.Unlock()
-
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	if !mine.done {
-		r.queueing.Lock()
-		batch := r.pending
-		r.pending = nil
-		r.queueing.Unlock()
-		err := r.explain(r.commit(batch))
-		for _, each := range batch {
-			each.done, each.err = true, err
-		}
-	}
-	return mine.err
-}
-
-func (r *Records) commit(batch []*change) error {
-	mode := "NORMAL"
-	for _, each := range batch {
-		if each.durable {
-			mode = "FULL"
-		}
-	}
-	if _, err := r.writer.Exec("PRAGMA synchronous = " + mode); err != nil {
-		return err
-	}
-	tx, err := r.writer.Begin()
-	if err != nil {
-		return err
-	}
-	for _, each := range batch {
-		if err := each.apply(tx); err != nil {
-			return errors.Join(err, tx.Rollback())
-		}
-	}
-	return tx.Commit()
 }

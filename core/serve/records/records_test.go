@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ael-lang/ael/core/serve"
+	"github.com/ael-lang/ael/core/serve/journal"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -32,6 +33,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func note(r *Records, record run.Record) error {
+	writer := journal.Writer{Journal: r.folder}
+	defer writer.Close()
+	return writer.Append(record)
+}
+
 func ids(t *testing.T, r *Records) string {
 	t.Helper()
 	records, err := r.Recent(t.Context(), everything, 1_000_000)
@@ -53,8 +60,10 @@ func TestNoRunIsLostWhileOthersTakeTheJournalIn(t *testing.T) {
 	written := make(chan struct{})
 	for writer := range 4 {
 		writers.Go(func() {
+			lasting := journal.Writer{Journal: r.folder}
+			defer lasting.Close()
 			for i := range 500 {
-				if err := r.folder.Append(ended(fmt.Sprint(writer, "-", i), 0)); err != nil {
+				if err := lasting.Append(ended(fmt.Sprint(writer, "-", i), 0)); err != nil {
 					t.Error(err)
 				}
 			}
@@ -83,11 +92,11 @@ func TestNoRunIsLostWhileOthersTakeTheJournalIn(t *testing.T) {
 
 func TestALineCutShortCostsNoOtherRun(t *testing.T) {
 	r := newRecords(t)
-	check(t, r.folder.Append(ended("1", 0)))
+	check(t, note(r, ended("1", 0)))
 	whole, err := os.ReadFile(r.folder.Path("journal"))
 	check(t, err)
 	check(t, os.WriteFile(r.folder.Path("journal"), append(whole, whole[:30]...), 0o600))
-	check(t, r.folder.Append(ended("2", 0)))
+	check(t, note(r, ended("2", 0)))
 	if got := ids(t, r); got != "2 1" {
 		t.Fatalf("got %q", got)
 	}
@@ -131,7 +140,7 @@ func TestPruningDropsTheOldestButNoClaimOfToday(t *testing.T) {
 		check(t, r.Finish(t.Context(), ended(id, 0)))
 	}
 	for id, age := range map[string]time.Duration{"3": 0, "4": 0, "5": 49 * time.Hour, "6": 0} {
-		check(t, r.folder.Append(ended(id, age)))
+		check(t, note(r, ended(id, age)))
 	}
 	check(t, r.takeIn())
 	check(t, r.prune())

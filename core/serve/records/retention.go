@@ -1,7 +1,7 @@
 package records
 
 import (
-	"database/sql"
+	"context"
 	"os"
 	"time"
 )
@@ -40,7 +40,7 @@ func (r *Records) prune() error {
 			r.alive(file.Name())
 		}
 	}
-	return r.write(false, func(tx *sql.Tx) error {
+	return r.write(false, func(tx *connection) error {
 		_, err := tx.Exec(`DELETE FROM runs WHERE (outcome != '' OR process IS NULL) AND (claimed IS NOT TRUE OR began < ?)
 			AND (began < ? OR id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?))`,
 			ago(keyLife), ago(r.keep.runsFor), r.keep.runs)
@@ -53,7 +53,7 @@ func (r *Records) prune() error {
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec("PRAGMA incremental_vacuum")
+		_, err = tx.conn.ExecContext(context.Background(), "PRAGMA incremental_vacuum")
 		return err
 	})
 }

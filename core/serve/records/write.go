@@ -2,7 +2,6 @@ package records
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -29,14 +28,9 @@ func values(record *run.Record, more ...any) []any {
 }
 
 // put writes runs. Those that are unfinished belong to the process.
-func put(tx *sql.Tx, records []run.Record, process any) error {
-	statement, err := tx.Prepare(upsert)
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
+func put(tx *connection, records []run.Record, process any) error {
 	for i := range records {
-		if _, err := statement.Exec(values(&records[i], process)...); err != nil {
+		if _, err := tx.Exec(upsert, values(&records[i], process)...); err != nil {
 			return err
 		}
 	}
@@ -52,7 +46,7 @@ func (r *Records) Claim(ctx context.Context, claim serve.Claim) (earlier *serve.
 	if err != nil {
 		return nil, err
 	}
-	err = r.write(claim.Durable, func(tx *sql.Tx) (err error) {
+	err = r.write(claim.Durable, func(tx *connection) (err error) {
 		if err := makeWay(tx, claim); err != nil {
 			return err
 		}
@@ -75,7 +69,7 @@ func (r *Records) Claim(ctx context.Context, claim serve.Claim) (earlier *serve.
 }
 
 // makeWay clears an earlier claim that no longer stands against this one.
-func makeWay(tx *sql.Tx, claim serve.Claim) (err error) {
+func makeWay(tx *connection, claim serve.Claim) (err error) {
 	switch {
 	case claim.Key != nil:
 		_, err = tx.Exec("UPDATE runs SET key = NULL WHERE key = ? AND began < ? AND outcome != ''", claim.Key, ago(keyLife))
@@ -101,7 +95,7 @@ func (r *Records) Finish(_ context.Context, record run.Record) error {
 	if err != nil {
 		return err
 	}
-	return r.write(false, func(tx *sql.Tx) error {
+	return r.write(false, func(tx *connection) error {
 		if _, err := tx.Exec(upsert, values(&record, nil)...); err != nil {
 			return err
 		}
@@ -112,7 +106,7 @@ func (r *Records) Finish(_ context.Context, record run.Record) error {
 
 // Leave implements [serve.Store].
 func (r *Records) Leave(_ context.Context, record run.Record) error {
-	return r.write(false, func(tx *sql.Tx) error {
+	return r.write(false, func(tx *connection) error {
 		_, err := tx.Exec("UPDATE runs SET process = NULL WHERE id = ? AND channel = ?", record.ID, record.Channel)
 		return err
 	})
@@ -120,7 +114,7 @@ func (r *Records) Leave(_ context.Context, record run.Record) error {
 
 // AskToCancel implements [serve.Store].
 func (r *Records) AskToCancel(_ context.Context, record *run.Record) error {
-	return r.write(false, func(tx *sql.Tx) error {
+	return r.write(false, func(tx *connection) error {
 		_, err := tx.Exec("UPDATE runs SET cancel = 1 WHERE id = ? AND channel = ?", record.ID, record.Channel)
 		return err
 	})
@@ -128,7 +122,7 @@ func (r *Records) AskToCancel(_ context.Context, record *run.Record) error {
 
 func (r *Records) takeIn() error {
 	return r.explain(r.folder.Take(func(records []run.Record) error {
-		return r.write(false, func(tx *sql.Tx) error { return put(tx, records, nil) })
+		return r.write(false, func(tx *connection) error { return put(tx, records, nil) })
 	}))
 }
 
@@ -176,7 +170,7 @@ func (r *Records) announce(running []run.Record, process string) error {
 		}
 	}
 	if len(added) > 0 {
-		if err := r.write(false, func(tx *sql.Tx) error { return put(tx, added, process) }); err != nil {
+		if err := r.write(false, func(tx *connection) error { return put(tx, added, process) }); err != nil {
 			return err
 		}
 	}
