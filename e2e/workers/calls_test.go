@@ -166,7 +166,7 @@ func TestAFunctionRunsOnAWorkerForANode(t *testing.T) {
 	s.home.Write("double.py", "def double(given):\n    return {'n': 2 * given['n']}\n")
 	s.start()
 	s.declare(calls+`grants: twice: calls: ["double"]`, "")
-	s.caller.Write("nodes/twice.node.ael", "node twice(input: N) -> N {\n    return double(double(input));\n}\n")
+	s.caller.Write("nodes/twice.node.ael", "node twice(input: N) -> N {\n    return call.double(call.double(input));\n}\n")
 	s.wantIn(s.caller.Must("run", "twice", "n=3").Stdout, "12")
 	s.want("runs recorded by the caller", len(records(s.caller)), 3)
 }
