@@ -8,6 +8,7 @@
 package box
 
 import (
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -94,6 +95,9 @@ type Command struct {
 	Window *run.Window
 	Resize <-chan run.Window
 
+	// Forks offers the program to stay in the box as a template: see package inside.
+	Forks bool
+
 	// Grace is the time between asking the program to stop and forcing it.
 	Grace time.Duration
 }
@@ -116,6 +120,14 @@ type Exit struct {
 	// Refused are the destinations that it tried and was not granted: "host:port", or a name alone.
 	Refused []string
 }
+
+// Why a [Process] gave no answer. It has ended by then.
+var (
+	// ErrStale is for one that never read the request, so another may be given it.
+	ErrStale = errors.New("the process was no longer waiting for a request")
+	// ErrOutOfTurn is for one that answered before it had read its first request.
+	ErrOutOfTurn = errors.New("the process answered before it had read the request")
+)
 
 // environment adds the private folders to a command's variables.
 func environment(listed []string, temp, home string) []string {

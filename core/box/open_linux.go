@@ -157,7 +157,12 @@ func (b *Box) Isolated() bool { return b.setup.Namespaces && b.setup.Confined }
 
 // Usable reports whether the box is alive, and its grants still lead to the same files.
 func (b *Box) Usable() bool {
-	return !b.broken && b.alive() && !slices.ContainsFunc(b.stamps, func(s stamp) bool { return !s.holds() })
+	return b.Current() && b.alive()
+}
+
+// Current is Usable for a box whose [Process] may have something to say.
+func (b *Box) Current() bool {
+	return !b.broken && !slices.ContainsFunc(b.stamps, func(s stamp) bool { return !s.holds() })
 }
 
 // Close ends the box. It must not be running anything.

@@ -20,6 +20,8 @@ type running struct {
 	command *Command
 	outputs []*output
 	relays  relays
+	// input, unless zero, is a descriptor that becomes standard input.
+	input int
 	// cutOff is set once a writer has failed.
 	cutOff bool
 	// release are called when the run is over.
@@ -36,24 +38,32 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 	r := &running{Box: b, command: &command}
 	defer r.finish()
 	if err := r.start(); err != nil {
-		b.broken = true
-		return Exit{}, run.Problemf(run.NotStarted, "the sandbox could not start the program: %v", err).Hintf("call again")
+		return Exit{}, b.couldNotStart(err)
 	}
 	defer context.AfterFunc(ctx, func() { r.stop(false) })()
-
 	end, kept, err := r.follow()
+	return r.conclude(ctx, end, kept, err)
+}
+
+func (b *Box) couldNotStart(err error) error {
+	b.broken = true
+	return run.Problemf(run.NotStarted, "the sandbox could not start the program: %v", err).Hintf("call again")
+}
+
+// conclude takes the helper's last message, or the error that came in its place.
+func (r *running) conclude(ctx context.Context, end *wire.End, kept []int, err error) (Exit, error) {
 	r.drain()
 	if err != nil {
-		b.broken = true                                                            // The kernel ends what was in it with this signal.
+		r.broken = true                                                            // The kernel ends what was in it with this signal.
 		return Exit{Signal: "SIGKILL", Stopped: r.cutOff || ctx.Err() != nil}, nil //nolint:nilerr // It did start.
 	}
 	if end.Step != "" {
-		return Exit{}, whyNotStarted(&command, end.Step, unix.Errno(end.Errno))
+		return Exit{}, whyNotStarted(r.command, end.Step, unix.Errno(end.Errno))
 	}
 	exit := exitOf(end)
 	exit.Stopped = exit.Stopped || r.cutOff
 	if len(kept) > 0 {
-		exit.Kept = os.NewFile(uintptr(kept[0]), command.Keep)
+		exit.Kept = os.NewFile(uintptr(kept[0]), r.command.Keep)
 	}
 	r.relays.flush(ctx)
 	return exit, nil
@@ -73,7 +83,7 @@ func (r *running) start() error {
 	c := r.command
 	start := &wire.Start{
 		Path: c.Path, Args: c.Args, Env: environment(c.Env, r.Temp(), r.Home()), Dir: c.Dir, Keep: c.Keep,
-		Terminal: c.Window != nil, Reply: c.Reply != nil, File: c.File != nil, Grace: int64(c.Grace),
+		Terminal: c.Window != nil, Reply: c.Reply != nil, File: c.File != nil, Forks: c.Forks, Grace: int64(c.Grace),
 	}
 	if start.Dir == "" {
 		start.Dir = r.Home()
@@ -97,11 +107,13 @@ func (r *running) start() error {
 	return r.conn.Send(start, descriptors...)
 }
 
-func (r *running) stop(atOnce bool) {
+func (r *running) stop(atOnce bool) { r.send(&wire.Stop{AtOnce: atOnce}) }
+
+func (r *running) send(message wire.Message) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.current == r {
-		_ = r.conn.Send(&wire.Stop{AtOnce: atOnce}) // A helper that is gone is seen by follow.
+		_ = r.conn.Send(message) // A helper that is gone is seen by follow.
 	}
 }
 
@@ -117,20 +129,28 @@ func (r *running) follow() (*wire.End, []int, error) {
 				r.pass(int(event.Fd))
 				continue
 			}
-			message, descriptors, err := r.conn.Receive()
-			switch message := message.(type) {
-			case *wire.End:
-				return message, descriptors, nil
-			case *wire.Relay:
-				r.relays.start(descriptors, message.Destination)
-			case *wire.Terminal:
-				err = r.joinTerminal(descriptors)
-			}
-			if err != nil {
-				return nil, nil, errors.Join(err, unix.Shutdown(int(r.conn), unix.SHUT_RDWR))
+			if end, kept, err := r.receive(); end != nil || err != nil {
+				return end, kept, err
 			}
 		}
 	}
+}
+
+// receive acts on one message of the helper's, and returns it if it is an end.
+func (r *running) receive() (*wire.End, []int, error) {
+	message, descriptors, err := r.conn.Receive()
+	switch message := message.(type) {
+	case *wire.End:
+		return message, descriptors, nil
+	case *wire.Relay:
+		r.relays.start(descriptors, message.Destination)
+	case *wire.Terminal:
+		err = r.joinTerminal(descriptors)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, unix.Shutdown(int(r.conn), unix.SHUT_RDWR))
+	}
+	return nil, nil, nil
 }
 
 func (r *running) finish() {

@@ -75,6 +75,9 @@ func setNonblocking(fd int) error {
 
 // openStdin fills the pipe at once with an input that is in memory and fits.
 func (r *running) openStdin() (int, error) {
+	if r.input != 0 {
+		return r.input, nil
+	}
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
 		return -1, err
@@ -99,11 +102,13 @@ func (r *running) openStdin() (int, error) {
 	err := setNonblocking(pipe[1])
 	feed := os.NewFile(uintptr(pipe[1]), "stdin")
 	r.release = append(r.release, func() { _ = feed.Close() })
-	go func() {
-		_, _ = io.Copy(struct{ io.Writer }{feed}, from) // A program need not read its input.
-		_ = feed.Close()
-	}()
+	go pour(feed, from)
 	return pipe[0], err
+}
+
+func pour(feed *os.File, from io.Reader) {
+	_, _ = io.Copy(struct{ io.Writer }{feed}, from) // A program need not read its input.
+	_ = feed.Close()
 }
 
 // A descriptor is written to without the cost of an [os.File].

@@ -53,6 +53,8 @@ func (a *attempt) bind() (b binding, err error) {
 		return b, err
 	}
 	switch from := a.call.Stdin.From; {
+	case a.call.Start == "resident":
+		b.stdin = bytes.NewReader(a.input.line())
 	case a.call.Stdin.JSON && a.input != nil:
 		b.stdin = asLine{io.MultiReader(bytes.NewReader(a.input), strings.NewReader("\n")), len(a.input) + 1}
 	case from != "":
@@ -101,6 +103,10 @@ func (a *attempt) text(value project.Value) (text string, present bool, err erro
 
 // command joins the plan and the binding, for a box with these private folders.
 func (a *attempt) command(b binding, temp, home string) box.Command {
+	return a.commandFrom(a.plan.Args, b, temp, home)
+}
+
+func (a *attempt) commandFrom(planned []string, b binding, temp, home string) box.Command {
 	folders := func(text string) string {
 		if !strings.ContainsRune(text, 0) {
 			return text
@@ -115,7 +121,7 @@ func (a *attempt) command(b binding, temp, home string) box.Command {
 	maps.Copy(env, b.env)
 
 	command := box.Command{Path: a.plan.Path, Dir: a.call.Dir, Stdin: b.stdin, Keep: a.call.ResultFile}
-	for _, arg := range slices.Concat(a.plan.Args, b.args) {
+	for _, arg := range slices.Concat(planned, b.args) {
 		command.Args = append(command.Args, folders(arg))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {

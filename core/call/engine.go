@@ -28,12 +28,21 @@ type Engine struct {
 
 	mutex sync.Mutex
 	pools map[*project.Call]*plannedPool
+	// runs counts the first few runs of each warm call.
+	runs map[*project.Call]int
+
+	// No run waits while processes are prepared in the background, or are closing.
+	background, closing sync.WaitGroup
+	preparing           context.Context
+	stopPreparing       context.CancelFunc
 }
 
 // NewEngine starts nothing until a call is run.
 func NewEngine(p *project.Project) *Engine {
+	preparing, stop := context.WithCancel(context.Background())
 	return &Engine{
 		project: p, planner: plans.New(p), private: p.Private(), frozen: p.Frozen(), writable: p.Writable(),
+		preparing: preparing, stopPreparing: stop, runs: map[*project.Call]int{},
 		trusted: trust.Unconfined(p.Dir) && !p.Drafting, pools: map[*project.Call]*plannedPool{},
 	}
 }
@@ -98,10 +107,6 @@ func (a *attempt) perform(ctx context.Context) error {
 }
 
 func (a *attempt) planFor(ctx context.Context, trusted bool) (*plans.Plan, error) {
-	if a.call.Start != "cold" {
-		return nil, run.Problemf(run.Unavailable, "this ael cannot start a program %s", a.call.Start).
-			At(a.call.At("start")).Hintf("remove start from the call")
-	}
 	return a.planner.Plan(ctx, a.call, plans.Options{Memory: a.limits.Memory, Trusted: trusted})
 }
 

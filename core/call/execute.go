@@ -13,11 +13,11 @@ import (
 
 // execute runs the program and judges how it ended. The deadline covers both.
 func (a *attempt) execute(ctx context.Context, bound binding) error {
-	confinement, release, err := a.takeBox()
+	confinement, err := a.takePlace(bound)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer confinement.release()
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(a.limits.Deadline))
 	defer cancel()
 
@@ -26,19 +26,25 @@ func (a *attempt) execute(ctx context.Context, bound binding) error {
 	out := a.connect(&command)
 	var exit box.Exit
 	if bound.dialog != nil {
-		exit, err = bound.dialog.run(ctx, confinement, command)
+		exit, err = bound.dialog.run(ctx, confinement.Box, command)
 	} else {
-		exit, err = confinement.Run(ctx, command)
+		exit, err = confinement.run(ctx, command)
 	}
-	if err != nil {
+	outOfTurn := errors.Is(err, box.ErrOutOfTurn)
+	if err != nil && !outOfTurn {
 		return run.AsProblem(err, run.NotStarted).At(a.call.At("program"))
 	}
-	a.note(exit, enforcedBy(confinement))
+	a.note(exit, enforcedBy(confinement.Box))
 	out.finish(&a.envelope, exit)
 
-	if err := a.conclude(ctx, exit, out, bound.dialog); err != nil {
+	if outOfTurn {
+		err = a.outOfTurn()
+	} else {
+		err = a.conclude(ctx, exit, out, bound.dialog)
+	}
+	if err != nil {
 		out.showResultStream(&a.envelope, &a.secrets)
-		return err
+		return a.afterFault(confinement, err)
 	}
 	return nil
 }

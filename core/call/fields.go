@@ -86,3 +86,15 @@ func shapeAt(record *shape.Shape, path string) *shape.Shape {
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// line is the input as a resident program gets it.
+func (f fields) line() []byte {
+	if f == nil {
+		return []byte("{}\n")
+	}
+	line := jsontext.Value(bytes.Clone(f))
+	if bytes.ContainsAny(line, "\r\n") {
+		_ = line.Compact() // It has been checked.
+	}
+	return append(line, '\n')
+}

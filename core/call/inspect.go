@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/packs/plans"
@@ -133,9 +134,13 @@ func (e *Engine) Explain(ctx context.Context, c *project.Call) (*Explanation, er
 		}
 	}
 	command := a.command(named, "<temp>", "<home>")
+	adapter := a.plan.Adapter
+	if a.startsAhead() {
+		adapter = strings.TrimSpace(adapter + "\n" + a.plan.Waiting.Adapter)
+	}
 	return &Explanation{
 		Call: c.Name, Pack: c.Pack, Runtime: a.plan.Runtime, Command: append([]string{command.Path}, command.Args...),
-		Adapter: a.plan.Adapter, Dir: c.Dir, Env: command.Env, Stdin: stdinByName(c), Code: a.plan.Read,
+		Adapter: adapter, Dir: c.Dir, Env: command.Env, Stdin: stdinByName(c), Code: a.plan.Read,
 		Permissions: c.Permissions, Paths: c.Paths, Limits: a.limits, Enforced: enforced,
 	}, nil
 }
@@ -160,6 +165,8 @@ func stdinByName(c *project.Call) string {
 		return "the arguments of " + c.Entry + ", for the adapter"
 	case c.Terminal:
 		return "a terminal"
+	case c.Start == "resident":
+		return "each input, as a line of JSON"
 	case c.Stdin.JSON:
 		return "the input, as JSON"
 	case c.Stdin.From != "":

@@ -53,6 +53,9 @@ func (s *Service) newEdition(p *project.Project) *edition {
 		if c.On != "" && !s.options.IsWorker {
 			each.Runnable, each.worker = remoteCall{localCall{engine, c}, p, s.options.Workers}, c.On
 		}
+		if s.options.Prepare && each.worker == "" {
+			engine.Prepare(c)
+		}
 		e.offers = append(e.offers, each)
 	}
 	if s.options.More != nil {

@@ -38,6 +38,8 @@ type Options struct {
 	More func(*project.Project, Inner) []Runnable
 	// Workers reaches the workers that calls are declared on. It needs a Store.
 	Workers Workers
+	// Prepare starts the processes of warm calls before anyone calls.
+	Prepare bool
 	// IsWorker runs every call here, exposed or not, and takes delegated runs.
 	IsWorker bool
 	// Observe is told of each run as it begins, and returns what to tell at its end.

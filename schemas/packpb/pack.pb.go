@@ -454,6 +454,7 @@ type PlanResponse struct {
 	Function      bool                   `protobuf:"varint,13,opt,name=function,proto3" json:"function,omitempty"`
 	Terminal      bool                   `protobuf:"varint,14,opt,name=terminal,proto3" json:"terminal,omitempty"`
 	Commands      []string               `protobuf:"bytes,15,rep,name=commands,proto3" json:"commands,omitempty"`
+	Waiting       *Waiting               `protobuf:"bytes,16,opt,name=waiting,proto3" json:"waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +594,81 @@ func (x *PlanResponse) GetCommands() []string {
 	return nil
 }
 
+func (x *PlanResponse) GetWaiting() *Waiting {
+	if x != nil {
+		return x.Waiting
+	}
+	return nil
+}
+
+type Waiting struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Args          []string               `protobuf:"bytes,1,rep,name=args,proto3" json:"args,omitempty"`
+	Adapter       string                 `protobuf:"bytes,2,opt,name=adapter,proto3" json:"adapter,omitempty"`
+	Unless        []string               `protobuf:"bytes,3,rep,name=unless,proto3" json:"unless,omitempty"`
+	Forks         bool                   `protobuf:"varint,4,opt,name=forks,proto3" json:"forks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Waiting) Reset() {
+	*x = Waiting{}
+	mi := &file_schemas_pack_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Waiting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Waiting) ProtoMessage() {}
+
+func (x *Waiting) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_pack_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Waiting.ProtoReflect.Descriptor instead.
+func (*Waiting) Descriptor() ([]byte, []int) {
+	return file_schemas_pack_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Waiting) GetArgs() []string {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *Waiting) GetAdapter() string {
+	if x != nil {
+		return x.Adapter
+	}
+	return ""
+}
+
+func (x *Waiting) GetUnless() []string {
+	if x != nil {
+		return x.Unless
+	}
+	return nil
+}
+
+func (x *Waiting) GetForks() bool {
+	if x != nil {
+		return x.Forks
+	}
+	return false
+}
+
 type Refusal struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
@@ -604,7 +680,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_schemas_pack_proto_msgTypes[7]
+	mi := &file_schemas_pack_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +692,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_schemas_pack_proto_msgTypes[7]
+	mi := &file_schemas_pack_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +705,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_schemas_pack_proto_rawDescGZIP(), []int{7}
+	return file_schemas_pack_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Refusal) GetField() string {
@@ -692,7 +768,7 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
 	"\vPlanRequest\x12:\n" +
 	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\x12\x16\n" +
-	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xfe\x03\n" +
+	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xae\x04\n" +
 	"\fPlanResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x12\n" +
@@ -711,10 +787,16 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\aadapter\x18\f \x01(\tR\aadapter\x12\x1a\n" +
 	"\bfunction\x18\r \x01(\bR\bfunction\x12\x1a\n" +
 	"\bterminal\x18\x0e \x01(\bR\bterminal\x12\x1a\n" +
-	"\bcommands\x18\x0f \x03(\tR\bcommands\x1a6\n" +
+	"\bcommands\x18\x0f \x03(\tR\bcommands\x12.\n" +
+	"\awaiting\x18\x10 \x01(\v2\x14.ael.pack.v1.WaitingR\awaiting\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"M\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"e\n" +
+	"\aWaiting\x12\x12\n" +
+	"\x04args\x18\x01 \x03(\tR\x04args\x12\x18\n" +
+	"\aadapter\x18\x02 \x01(\tR\aadapter\x12\x16\n" +
+	"\x06unless\x18\x03 \x03(\tR\x06unless\x12\x14\n" +
+	"\x05forks\x18\x04 \x01(\bR\x05forks\"M\n" +
 	"\aRefusal\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -736,7 +818,7 @@ func file_schemas_pack_proto_rawDescGZIP() []byte {
 	return file_schemas_pack_proto_rawDescData
 }
 
-var file_schemas_pack_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_schemas_pack_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_schemas_pack_proto_goTypes = []any{
 	(*Declaration)(nil),      // 0: ael.pack.v1.Declaration
 	(*DescribeRequest)(nil),  // 1: ael.pack.v1.DescribeRequest
@@ -745,26 +827,28 @@ var file_schemas_pack_proto_goTypes = []any{
 	(*ProbeResponse)(nil),    // 4: ael.pack.v1.ProbeResponse
 	(*PlanRequest)(nil),      // 5: ael.pack.v1.PlanRequest
 	(*PlanResponse)(nil),     // 6: ael.pack.v1.PlanResponse
-	(*Refusal)(nil),          // 7: ael.pack.v1.Refusal
-	nil,                      // 8: ael.pack.v1.ProbeResponse.EnvEntry
-	nil,                      // 9: ael.pack.v1.PlanResponse.EnvEntry
+	(*Waiting)(nil),          // 7: ael.pack.v1.Waiting
+	(*Refusal)(nil),          // 8: ael.pack.v1.Refusal
+	nil,                      // 9: ael.pack.v1.ProbeResponse.EnvEntry
+	nil,                      // 10: ael.pack.v1.PlanResponse.EnvEntry
 }
 var file_schemas_pack_proto_depIdxs = []int32{
-	0, // 0: ael.pack.v1.ProbeRequest.declaration:type_name -> ael.pack.v1.Declaration
-	8, // 1: ael.pack.v1.ProbeResponse.env:type_name -> ael.pack.v1.ProbeResponse.EnvEntry
-	0, // 2: ael.pack.v1.PlanRequest.declaration:type_name -> ael.pack.v1.Declaration
-	9, // 3: ael.pack.v1.PlanResponse.env:type_name -> ael.pack.v1.PlanResponse.EnvEntry
-	1, // 4: ael.pack.v1.Runtime.Describe:input_type -> ael.pack.v1.DescribeRequest
-	3, // 5: ael.pack.v1.Runtime.Probe:input_type -> ael.pack.v1.ProbeRequest
-	5, // 6: ael.pack.v1.Runtime.Plan:input_type -> ael.pack.v1.PlanRequest
-	2, // 7: ael.pack.v1.Runtime.Describe:output_type -> ael.pack.v1.DescribeResponse
-	4, // 8: ael.pack.v1.Runtime.Probe:output_type -> ael.pack.v1.ProbeResponse
-	6, // 9: ael.pack.v1.Runtime.Plan:output_type -> ael.pack.v1.PlanResponse
-	7, // [7:10] is the sub-list for method output_type
-	4, // [4:7] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	0,  // 0: ael.pack.v1.ProbeRequest.declaration:type_name -> ael.pack.v1.Declaration
+	9,  // 1: ael.pack.v1.ProbeResponse.env:type_name -> ael.pack.v1.ProbeResponse.EnvEntry
+	0,  // 2: ael.pack.v1.PlanRequest.declaration:type_name -> ael.pack.v1.Declaration
+	10, // 3: ael.pack.v1.PlanResponse.env:type_name -> ael.pack.v1.PlanResponse.EnvEntry
+	7,  // 4: ael.pack.v1.PlanResponse.waiting:type_name -> ael.pack.v1.Waiting
+	1,  // 5: ael.pack.v1.Runtime.Describe:input_type -> ael.pack.v1.DescribeRequest
+	3,  // 6: ael.pack.v1.Runtime.Probe:input_type -> ael.pack.v1.ProbeRequest
+	5,  // 7: ael.pack.v1.Runtime.Plan:input_type -> ael.pack.v1.PlanRequest
+	2,  // 8: ael.pack.v1.Runtime.Describe:output_type -> ael.pack.v1.DescribeResponse
+	4,  // 9: ael.pack.v1.Runtime.Probe:output_type -> ael.pack.v1.ProbeResponse
+	6,  // 10: ael.pack.v1.Runtime.Plan:output_type -> ael.pack.v1.PlanResponse
+	8,  // [8:11] is the sub-list for method output_type
+	5,  // [5:8] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_schemas_pack_proto_init() }
@@ -778,7 +862,7 @@ func file_schemas_pack_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schemas_pack_proto_rawDesc), len(file_schemas_pack_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -129,6 +129,8 @@ type Plan struct {
 	Function bool
 	// Terminal says that the program runs on a pseudo-terminal.
 	Terminal bool
+	// Waiting, if set, lets a warm call's runtime start before the call.
+	Waiting *Waiting
 }
 
 // These stand for a run's private folders, which are known only when it starts.

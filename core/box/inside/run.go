@@ -77,6 +77,12 @@ func (r *run) watch() (err error) {
 		if err != nil {
 			return err
 		}
+		if tally, ok := message.(*wire.Tally); ok {
+			if err := r.tally(tally.Wanted); err != nil {
+				return err
+			}
+			continue
+		}
 		if r.end.Stopped = true; message.(*wire.Stop).AtOnce {
 			return nil
 		}
@@ -90,6 +96,17 @@ func (r *run) watch() (err error) {
 			return err
 		}
 	}
+}
+
+// tally ends one of the calls that a long-lived program serves.
+func (r *run) tally(wanted bool) (err error) {
+	if wanted {
+		counts := wire.End{Running: true, Refused: r.network.finish()}
+		r.groups.measure(&counts)
+		err = core.Send(&counts)
+	}
+	r.groups.cpu.before = r.groups.cpu.total()
+	return errors.Join(err, r.groups.resetPeak())
 }
 
 func readable(fd int) unix.PollFd { return unix.PollFd{Fd: int32(fd), Events: unix.POLLIN} }

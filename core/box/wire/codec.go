@@ -16,6 +16,7 @@ func (*Stop) kind() byte     { return 3 }
 func (*Terminal) kind() byte { return 4 }
 func (*Relay) kind() byte    { return 5 }
 func (*End) kind() byte      { return 6 }
+func (*Tally) kind() byte    { return 7 }
 
 func decode(kind byte, data []byte) Message {
 	var m Message
@@ -32,6 +33,8 @@ func decode(kind byte, data []byte) Message {
 		m = new(Terminal)
 	case 5:
 		m = new(Relay)
+	case 7:
+		m = new(Tally)
 	default:
 		m = new(End)
 	}
@@ -59,18 +62,19 @@ func (m *Start) code(c *coder) {
 	c.texts(&m.Path, &m.Dir, &m.Keep)
 	c.lines(&m.Args)
 	c.lines(&m.Env)
-	c.flags(&m.Terminal, &m.Reply, &m.File)
+	c.flags(&m.Terminal, &m.Reply, &m.File, &m.Forks)
 	numbers(c, &m.Rows, &m.Columns)
 	numbers(c, &m.Grace)
 }
 
 func (m *Stop) code(c *coder)  { c.flags(&m.AtOnce) }
+func (m *Tally) code(c *coder) { c.flags(&m.Wanted) }
 func (*Terminal) code(*coder)  {}
 func (m *Relay) code(c *coder) { c.destination(&m.Destination) }
 
 func (m *End) code(c *coder) {
 	c.texts(&m.Step, &m.Limit)
-	c.flags(&m.Stopped)
+	c.flags(&m.Stopped, &m.Running)
 	numbers(c, &m.Errno, &m.Status)
 	numbers(c, &m.CPU, &m.PeakMemory)
 	c.lines(&m.Refused)

@@ -82,13 +82,19 @@ type Start struct {
 	Path, Dir, Keep       string
 	Args, Env             []string
 	Terminal, Reply, File bool
-	Rows, Columns         int
+	// Forks lets the program stay as a template, from which later starts of it are forked.
+	Forks         bool
+	Rows, Columns int
 	// Grace is in nanoseconds.
 	Grace int64
 }
 
 // A Stop ends the current run. Between runs it means nothing.
 type Stop struct{ AtOnce bool }
+
+// A Tally starts the current run's count of CPU time anew. If Wanted, the helper
+// first tells the counts so far, in an [End] that is Running.
+type Tally struct{ Wanted bool }
 
 // A Terminal comes with both sides of the run's pseudo-terminal.
 type Terminal struct{}
@@ -102,11 +108,11 @@ type End struct {
 	Step  string
 	Errno int
 	// Status is as wait(2) gives it.
-	Status          int
-	Stopped         bool
-	Limit           string
-	CPU, PeakMemory int64
-	Refused         []string
+	Status           int
+	Stopped, Running bool
+	Limit            string
+	CPU, PeakMemory  int64
+	Refused          []string
 }
 
 // StepExec is the step of a start that fails through a fault in the command or its folder.

@@ -28,6 +28,20 @@ type Plan struct {
 	Function bool `json:"function,omitzero"`
 	// Terminal says that the program runs on a pseudo-terminal.
 	Terminal bool `json:"terminal,omitzero"`
+	// Waiting, if set, starts the runtime ahead of a warm call.
+	Waiting *Waiting `json:"waiting,omitempty"`
+}
+
+// Waiting is a command that runs nothing of the program's until it is given a
+// call. Package schemas/sdk describes how it is given one.
+type Waiting struct {
+	// Args take the place of the plan's.
+	Args    []string `json:"args"`
+	Adapter string   `json:"adapter,omitempty"`
+	// Unless are variables with which the runtime could run the program's code at once.
+	Unless []string `json:"unless,omitempty"`
+	// Forks says that the adapter can stay as a template.
+	Forks bool `json:"forks,omitzero"`
 }
 
 // What a plan writes for folders that are known only when a run starts.

@@ -46,13 +46,15 @@ type slot struct {
 type state struct {
 	plan *Plan
 	// files tells apart files of the same names, since a grant follows the file.
-	files  []uint64
-	lock   Watch
+	files []uint64
+	lock  Watch
+	// loaded is the code that a process which outlives a call may have read.
+	loaded loadedCode
 	record *record
 }
 
 func (s *state) fresh() bool {
-	return s != nil && s.lock.Fresh() && s.record.Answer.Watch.Fresh() && s.record.Found.Watch.Fresh()
+	return s != nil && s.lock.Fresh() && s.record.Answer.Watch.Fresh() && s.record.Found.Watch.Fresh() && s.loaded.Fresh()
 }
 
 // New returns a planner for a project.
@@ -61,7 +63,8 @@ func New(p *project.Project) *Planner {
 }
 
 // Plan returns the same pointer for a call for as long as its plan, and the
-// files that it grants, are the same. The caller does not change the plan.
+// files that it grants, are the same: for a process that outlives a call, the
+// same in content too. The caller does not change the plan.
 func (p *Planner) Plan(ctx context.Context, c *project.Call, options Options) (*Plan, error) {
 	declaration := p.declare(c, options)
 	plan, err := p.plan(ctx, c, declaration)
@@ -95,7 +98,7 @@ func (p *Planner) plan(ctx context.Context, c *project.Call, declaration Declara
 	if err != nil {
 		return nil, err
 	}
-	if old != nil && reflect.DeepEqual(old.plan, next.plan) && slices.Equal(old.files, next.files) {
+	if old != nil && reflect.DeepEqual(old.plan, next.plan) && slices.Equal(old.files, next.files) && old.loaded.same(&next.loaded) {
 		next.plan = old.plan
 	}
 	slot.current.Store(next)
@@ -142,6 +145,9 @@ func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byt
 	next.record, next.plan = &r, r.plan()
 	for _, path := range next.plan.Read {
 		next.files = append(next.files, fspath.StampOf(path).File)
+	}
+	if declaration.Start == "resident" || next.plan.Waiting != nil {
+		next.loaded = watchLoaded(&r)
 	}
 	return next, nil
 }

@@ -28,17 +28,25 @@ func NewWatch(since time.Time) Watch { return Watch{since: since} }
 // Add watches paths, which need not exist.
 func (w *Watch) Add(paths ...string) {
 	for _, path := range paths {
-		if slices.ContainsFunc(w.Stamps, func(s fspath.Stamp) bool { return s.Path == path }) {
-			continue
+		if !slices.ContainsFunc(w.Stamps, func(s fspath.Stamp) bool { return s.Path == path }) {
+			w.add(path)
 		}
-		stamp := fspath.StampOf(path)
-		w.Stamps = append(w.Stamps, stamp)
-		changed := time.Unix(0, stamp.Changed)
-		if changed.Nanosecond() == 0 { // Some file systems count in steps of two seconds.
-			changed = changed.Add(2 * time.Second)
-		}
-		w.Unsettled = w.Unsettled || !changed.Before(w.since)
 	}
+}
+
+func (w *Watch) add(path string) fspath.Stamp {
+	stamp := fspath.StampOf(path)
+	w.Stamps = append(w.Stamps, stamp)
+	w.Unsettled = w.Unsettled || !settled(stamp, w.since)
+	return stamp
+}
+
+func settled(s fspath.Stamp, since time.Time) bool {
+	changed := time.Unix(0, s.Changed)
+	if changed.Nanosecond() == 0 { // Some file systems count in steps of two seconds.
+		changed = changed.Add(2 * time.Second)
+	}
+	return changed.Before(since)
 }
 
 // AddVariable watches a variable of the environment.

@@ -65,6 +65,7 @@ func Serve(ctx context.Context, config Config) error {
 	}
 	options.Reload = config.load
 	options.More = func(p *project.Project, inner serve.Inner) []serve.Runnable { return config.nodes.Runnables(p, inner) }
+	options.Prepare = true
 	local, err := Open(ctx, p, options)
 	if err != nil {
 		return err

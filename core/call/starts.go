@@ -1,0 +1,129 @@
+package call
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/ael-lang/ael/core/box"
+	"github.com/ael-lang/ael/core/call/ready"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// Prepare gets a process ready for a warm call, in the background. Without it,
+// an engine begins to prepare only once a call has been run twice.
+func (e *Engine) Prepare(c *project.Call) {
+	if c.Start != "warm" || len(c.Paths) > 0 {
+		return
+	}
+	e.background.Go(func() {
+		// What fails here fails again in the first run, which has someone to tell.
+		a := e.newAttempt(c, &run.Request{}, run.Live{})
+		env, err := a.variables()
+		if err != nil {
+			return
+		}
+		if a.plan, err = a.planFor(e.preparing, a.trusted || c.Permissions.Unconfined); err != nil {
+			return
+		}
+		e.mutex.Lock()
+		e.runs[c] = expected
+		e.mutex.Unlock()
+		if prepared, err := a.takePlace(binding{env: env}); err == nil {
+			prepared.release()
+		}
+	})
+}
+
+// expected is the number of runs of a call from which more are expected.
+const expected = 2
+
+func (a *attempt) expectsMore() bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.runs[a.call] = min(a.runs[a.call]+1, expected)
+	return a.runs[a.call] == expected
+}
+
+// startsAhead reports whether the runtime can start before the call is known.
+// A runtime may read any variable as it starts, so none can wait for the input.
+func (a *attempt) startsAhead() bool {
+	if a.plan.Waiting == nil || a.call.Terminal || len(a.call.Paths) > 0 {
+		return false
+	}
+	for name, value := range a.call.Env {
+		if value.From != "" || slices.Contains(a.plan.Waiting.Unless, name) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *attempt) takeWarm(bound binding) (place, error) {
+	pool := a.readyPool(ready.Warm, "")
+	slot, err := pool.Get()
+	if err != nil {
+		return place{}, err
+	}
+	return place{
+		Box: slot.Box,
+		run: func(ctx context.Context, command box.Command) (box.Exit, error) {
+			return slot.RunWarm(ctx, command, command.Args[len(a.plan.Args):])
+		},
+		release: func() {
+			if a.expectsMore() && slot.Usable() {
+				_ = slot.Begin(a.waitingCommand(bound.env, slot.Temp(), slot.Home())) // The next call then starts cold.
+			}
+			pool.Put(slot)
+		},
+	}, nil
+}
+
+func (a *attempt) waitingCommand(env map[string]string, temp, home string) box.Command {
+	command := a.commandFrom(a.plan.Waiting.Args, binding{env: env}, temp, home)
+	command.Forks, command.Grace = a.plan.Waiting.Forks, time.Duration(a.limits.Grace)
+	if a.call.Function {
+		command.Reply = io.Discard
+	}
+	return command
+}
+
+func (a *attempt) takeResident() (place, error) {
+	var slot *ready.Slot
+	var release func()
+	var err error
+	if a.needsOwnBox() {
+		slot, err = ready.Open(ready.Resident, a.policy())
+		release = func() { a.closing.Go(slot.Close) }
+	} else {
+		pool := a.readyPool(ready.Resident, a.request.Who.Tenant)
+		slot, err = pool.Get()
+		release = func() { pool.Put(slot) }
+	}
+	if err != nil {
+		return place{}, err
+	}
+	return place{Box: slot.Box, run: slot.RunResident, release: release, discard: slot.Discard}, nil
+}
+
+const residentRule = "a resident program reads a line, prints one line of JSON and flushes it; its logs go to standard error"
+
+func (a *attempt) outOfTurn() error {
+	return run.Problemf(run.BadOutput, "the program printed before it had read its request").At(a.call.At("start")).Hintf(residentRule)
+}
+
+// afterFault adds what a fault means for a resident that answers on standard output.
+func (a *attempt) afterFault(p place, err error) error {
+	if p.discard == nil || a.call.Function {
+		return err
+	}
+	switch problem := run.AsProblem(err, run.Failed); problem.Outcome {
+	case run.BadOutput:
+		p.discard() // That line may have been a log, with the real answer still to come.
+	case run.Deadline:
+		return problem.Hintf("%s; otherwise, %s", residentRule, problem.Hint)
+	}
+	return err
+}
