@@ -68,8 +68,12 @@ func (f *filter) rule(action, call uint32, tests ...test) {
 	f.program = append(append(f.program, bpf.JumpIf{Cond: bpf.JumpNotEqual, Val: call, SkipTrue: uint8(len(body))}), body...)
 }
 
+func (f *filter) assemble() ([]bpf.RawInstruction, error) {
+	return bpf.Assemble(append(f.program, bpf.RetConstant{Val: allow}))
+}
+
 func (f *filter) install() (listener int, err error) {
-	program, err := bpf.Assemble(append(f.program, bpf.RetConstant{Val: allow}))
+	program, err := f.assemble()
 	if err != nil {
 		return 0, err
 	}

@@ -24,6 +24,8 @@ type run struct {
 	*wire.Start
 	pid, pidfd int
 	exited     bool
+	// birth is where a process that is forked from a template makes itself known.
+	birth int
 	// forceAt is set once the program has been asked to stop.
 	forceAt time.Time
 	// traced are the threads that were there when it was asked.
@@ -34,13 +36,18 @@ type run struct {
 }
 
 func (b *box) run(start *wire.Start, descriptors []int) (err error) {
-	r := &run{box: b, Start: start}
+	if b.template != nil && !b.template.serves(start) {
+		(&run{box: b}).endTree()
+	}
+	r := &run{box: b, Start: start, birth: closed}
 	if failure := r.start(descriptors); failure != nil {
 		setFailure(&r.end, failure)
 	} else {
 		err = r.watch()
 	}
-	r.endTree()
+	if err != nil || !r.sparesTemplate() {
+		r.endTree()
+	}
 	r.checkLimits()
 	b.groups.measure(&r.end)
 	r.end.Refused = b.network.finish()
@@ -56,14 +63,19 @@ func (b *box) run(start *wire.Start, descriptors []int) (err error) {
 func (r *run) watch() (err error) {
 	var waits []unix.PollFd
 	for {
-		waits = r.network.appendWaits(append(waits[:0], readable(wire.Socket), readable(r.pidfd)))
+		waits = r.network.appendWaits(append(waits[:0], readable(wire.Socket), readable(r.pidfd), readable(r.birth)))
 		if r.exited {
 			waits[1].Fd = closed
 		}
 		if _, err := unix.Poll(waits, int(r.patience().Milliseconds())); err != nil && !errors.Is(err, unix.EINTR) {
 			return err
 		}
-		r.network.serve(waits[2:])
+		r.network.serve(waits[3:])
+		if waits[2].Revents != 0 {
+			if err := r.welcome(); err != nil {
+				return err
+			}
+		}
 		left := r.reap()
 		stopping := !r.forceAt.IsZero()
 		// Children get the grace period too, even if their parent needed none.

@@ -20,6 +20,8 @@ type box struct {
 	scratch scratch
 	groups  groups
 	network network
+	// template, if set, is the one process that outlasts a run.
+	template *template
 	// abi is the version of Landlock.
 	abi int
 	// errands are run by the first thread, which is never confined.

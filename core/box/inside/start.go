@@ -39,11 +39,18 @@ func (r *run) startWith(descriptors []int) (err error) {
 	if !r.startsDirectly() {
 		return r.launch(descriptors)
 	}
+	if r.mayFork() {
+		return r.startFromTemplate(descriptors)
+	}
+	return r.startDirectly(inPlace(r.Start, descriptors))
+}
+
+func (r *run) startDirectly(descriptors []int) error {
 	attributes := &syscall.SysProcAttr{Setsid: true, Setctty: r.Terminal, UseCgroupFD: r.Limits.Unified, CgroupFD: r.groups.unified}
 	if !r.isInit() {
 		attributes.Pdeathsig = unix.SIGKILL
 	}
-	return failed(wire.StepExec, r.fork(executable(r.Start), arguments(r.Start), r.Env, r.Dir, inPlace(r.Start, descriptors), attributes))
+	return failed(wire.StepExec, r.fork(executable(r.Start), arguments(r.Start), r.Env, r.Dir, descriptors, attributes))
 }
 
 func (r *run) fork(path string, args, env []string, dir string, descriptors []int, attributes *syscall.SysProcAttr) (err error) {
@@ -54,7 +61,13 @@ func (r *run) fork(path string, args, env []string, dir string, descriptors []in
 	if r.pid, err = syscall.ForkExec(path, args, &syscall.ProcAttr{Dir: dir, Env: env, Files: files, Sys: attributes}); err != nil {
 		return err
 	}
-	if r.pidfd, err = unix.PidfdOpen(r.pid, 0); err == nil {
+	return r.follow(r.pid)
+}
+
+// follow makes a process the one whose end is the run's.
+func (r *run) follow(pid int) (err error) {
+	r.pid = pid
+	if r.pidfd, err = unix.PidfdOpen(pid, 0); err == nil {
 		r.held = append(r.held, r.pidfd)
 	}
 	return err

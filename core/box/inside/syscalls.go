@@ -120,13 +120,16 @@ func (b *box) filterProcesses(f *filter) {
 // protectStarter keeps programs from the one thread that shares their Landlock
 // domain, and from which the next program inherits.
 func protectStarter(f *filter) {
-	for _, id := range []uint32{uint32(os.Getpid()), uint32(unix.Gettid())} {
-		for _, call := range append(signalling, adjusting...) {
-			f.rule(deny, call, is(0, id))
-		}
-		for _, call := range prioritizing {
-			f.rule(deny, call, is(1, id))
-		}
+	protect(f, os.Getpid())
+	protect(f, unix.Gettid())
+}
+
+func protect(f *filter, thread int) {
+	for _, call := range append(signalling, adjusting...) {
+		f.rule(deny, call, is(0, uint32(thread)))
+	}
+	for _, call := range prioritizing {
+		f.rule(deny, call, is(1, uint32(thread)))
 	}
 }
 

@@ -31,6 +31,9 @@ func (r *run) reap() (left bool) {
 		case pid == r.pid:
 			r.exited, r.end.Status = true, int(status)
 		}
+		if r.template != nil && pid == r.template.pid {
+			r.forgetTemplate()
+		}
 		// The end of a traced child is reported to its parent as well, which then counts it.
 		if pid == r.pid || !r.traced[pid] {
 			r.end.CPU += usage.Utime.Nano() + usage.Stime.Nano()
@@ -42,6 +45,7 @@ func (r *run) reap() (left bool) {
 // endTree returns when nothing is left. Every orphan comes to the helper, so
 // having no children means that there is no process at all.
 func (r *run) endTree() {
+	r.forgetTemplate()
 	// An unconfined program can start one that may not be killed, with sudo for one.
 	for giveUp := time.Now().Add(killPatience); r.reap() && (r.Confined || time.Now().Before(giveUp)); {
 		r.signalTree(unix.SIGKILL)

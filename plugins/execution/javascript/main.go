@@ -63,6 +63,7 @@ func (node) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 		plan.Adapter = streamsSource
 		plan.Args = append(plan.Args, "--import", "data:text/javascript,"+url.PathEscape(streamsSource), "--", d.Program)
 	}
+	plan.Waiting = waiting(d, plan)
 	return plan, err
 }
 

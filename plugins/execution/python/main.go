@@ -73,6 +73,7 @@ func (python) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 	default:
 		plan.Args = append(plan.Args, d.Program)
 	}
+	plan.Waiting = waiting(d, plan.Version, module)
 	return plan, nil
 }
 

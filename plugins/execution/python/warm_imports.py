@@ -1,0 +1,160 @@
+# Does the imports that the program would do first. Only installed libraries are
+# imported: the program's own modules are read for their imports, and not run.
+
+import sys
+
+AS_STARTED, BUILT_IN = dict(globals()), set(sys.modules)
+own_folder = [path for path in sys.path[:1] if not path]
+del sys.path[: len(own_folder)]  # No module of the program's is meant here.
+
+import _ast as ast
+import _socket
+import atexit
+import gc
+import os
+
+try:
+    import ctypes
+except ImportError:
+    ctypes = None
+
+# The program may have modules of these names.
+for name in {"ctypes", "ctypes._endian", "struct", "types", "sysconfig"} - BUILT_IN:
+    sys.modules.pop(name, None)
+
+program, module_name, entry, entry_source, temp_folder, home_folder, *left_out = sys.argv[1:]
+LIBRARY = os.path.dirname(os.__file__) + "/"
+CHANGES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.link", "os.symlink", "os.chmod", "os.chown", "os.truncate", "os.utime")
+ACTS = ("os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "subprocess.Popen", "sqlite3.connect", "socket.connect",
+        "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+STREAMS = (0, 1, 2, 3) if entry else (0, 1, 2)
+importing, streams = None, []
+
+
+def installed(path: str) -> bool:
+    return not os.path.isabs(path) or path.startswith(LIBRARY) or "/site-packages/" in path or "/dist-packages/" in path
+
+
+def find(name: str) -> list:
+    """Gives the specs of a module's packages and then its own, and runs none of them."""
+    specs, folders, parts = [], None, name.split(".")
+    for count in range(1, len(parts) + 1):
+        found = (finder.find_spec(".".join(parts[:count]), folders) for finder in sys.meta_path)
+        spec = next(filter(None, found), None) if count == 1 or folders else None
+        if not spec:
+            break
+        specs.append(spec)
+        folders = spec.submodule_search_locations
+    return specs
+
+
+def inert(node: ast.AST) -> bool:
+    """Tells a statement that can make no difference to the imports after it."""
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Constant, ast.Name, ast.Pass)):
+        return True
+    if isinstance(node, (ast.Expr, ast.Assign, ast.AnnAssign)):
+        targets = getattr(node, "targets", [getattr(node, "target", ast.Pass())])
+        return all(map(inert, targets + [node.value or ast.Pass()]))
+    return isinstance(node, (ast.List, ast.Tuple, ast.Set)) and all(map(inert, node.elts))
+
+
+def only_for_main(node: ast.AST) -> bool:
+    test = node.test if isinstance(node, ast.If) and not node.orelse else None
+    return getattr(getattr(test, "left", None), "id", "") == "__name__" and isinstance(test.ops[0], ast.Eq)
+
+
+def preload_file(path: str, package: str, seen: set) -> bool:
+    """Reports whether the imports that come after this file can be done too."""
+    if path in seen:
+        return True
+    seen.add(path)
+    with open(path, "rb") as source:
+        statements = compile(source.read(), path, "exec", ast.PyCF_ONLY_AST).body
+    for node in statements:
+        if isinstance(node, ast.Import):
+            wanted = [(alias.name, []) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            above = [package.rsplit(".", node.level - 1)[0]] if node.level else []
+            wanted = [(".".join(above + [node.module] * bool(node.module)), [alias.name for alias in node.names])]
+        elif inert(node) or only_for_main(node) and len(seen) > 1:
+            wanted = []
+        else:
+            return False
+        if not all(preload(name, members, seen) for name, members in wanted):
+            return False
+    return True
+
+
+def preload(name: str, members: list, seen: set) -> bool:
+    top = find(name.partition(".")[0])
+    if not top or name in left_out:
+        return False
+    if all(map(installed, top[0].submodule_search_locations or [top[0].origin])):
+        return import_library(name, members)
+    specs = [spec for each in [name] + [name + "." + member for member in members] for spec in find(each)]
+    return all(preload_file(spec.origin, spec.parent, seen) for spec in specs if spec.origin)
+
+
+def import_library(name: str, members: list) -> bool:
+    global importing
+    importing, printed = name, os.fstat(1).st_size
+    try:
+        __import__(name, fromlist=members)
+        ctypes and ctypes.CDLL(None).fflush(None)
+    except BaseException:
+        start_again()
+    if os.fstat(1).st_size != printed:
+        start_again()
+    importing = None
+    return True
+
+
+def private(path: object) -> bool:
+    return isinstance(path, int) or path == os.devnull or (os.path.abspath(os.fsdecode(path)) + "/").startswith(SCRATCH)
+
+
+def forbid_acts(event: str, details: tuple) -> None:
+    if not importing:
+        return
+    writes = event in CHANGES or event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
+    if event in ACTS or writes and not private(details[0]) or event == "exec" and not installed(getattr(details[0], "co_filename", "")):
+        start_again()
+
+
+def start_again() -> None:
+    """Leaves to the call an import that prints, fails or acts."""
+    global importing
+    name, importing = importing, None
+    restore_streams()
+    os.chdir(FOLDER)
+    os.execve(sys.executable, COMMAND + [name], ENVIRONMENT)
+
+
+def restore_streams() -> None:
+    for number, saved in zip(STREAMS, streams):
+        os.dup2(saved, number)
+        os.close(saved)
+
+
+def preload_all() -> None:
+    streams.extend(map(os.dup, STREAMS))
+    held = os.memfd_create("printed")
+    for number in STREAMS:
+        os.dup2(held, number)
+    os.close(held)
+    sys.addaudithook(forbid_acts)
+    try:
+        if module_name:
+            seen = set()
+            all(preload_file(spec.origin, spec.parent, seen) for spec in find(module_name + ".__main__") if spec.origin)
+        else:
+            preload_file(program, "", set())
+    except Exception:
+        pass  # The call meets the same fault, and reports it.
+    restore_streams()
+
+
+with open("/proc/self/cmdline", "rb") as listed:
+    COMMAND = listed.read().split(b"\0")[:-1]
+FOLDER, ENVIRONMENT = os.getcwd(), dict(os.environ)
+SCRATCH = (temp_folder + "/", home_folder + "/")
