@@ -2,7 +2,6 @@ package call
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"maps"
 	"os"
@@ -14,9 +13,6 @@ import (
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
 )
-
-// fallbackPath is a program's PATH when ael has none, as under many MCP clients.
-const fallbackPath = "/usr/local/bin:/usr/bin:/bin"
 
 // A binding is the input as the program will get it.
 type binding struct {
@@ -113,7 +109,7 @@ func (a *attempt) commandFrom(planned []string, b binding, temp, home string) bo
 		}
 		return strings.NewReplacer(plans.TempFolder, temp, plans.HomeFolder, home).Replace(text)
 	}
-	env := map[string]string{"PATH": cmp.Or(os.Getenv("PATH"), fallbackPath), "LANG": "C.UTF-8"}
+	env := map[string]string{"PATH": plans.SearchPath(), "LANG": "C.UTF-8"}
 	if b.dialog != nil {
 		env["TERM"] = b.dialog.terminalType()
 	}

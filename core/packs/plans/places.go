@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -74,6 +75,9 @@ func (p Places) Crowded(folder string) bool {
 func (p Places) TooWide(folder string) bool {
 	return p.project != "" && fspath.Within(p.project, folder) || p.Crowded(folder)
 }
+
+// SearchPath is the PATH of programs. Many MCP clients start ael with none.
+func SearchPath() string { return cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin") }
 
 // Upward lists a folder and all that are above it.
 func Upward(folder string) []string {

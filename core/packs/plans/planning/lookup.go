@@ -43,7 +43,7 @@ func checkExecutable(path string) error {
 // searchPath are the folders of PATH. A relative one would depend on where ael was started.
 func searchPath() []string {
 	var folders []string
-	for _, folder := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
+	for _, folder := range filepath.SplitList(plans.SearchPath()) {
 		if filepath.IsAbs(folder) {
 			folders = append(folders, filepath.Clean(folder))
 		}
