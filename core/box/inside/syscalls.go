@@ -122,6 +122,9 @@ func (b *box) filterProcesses(f *filter) {
 func protectStarter(f *filter) {
 	protect(f, os.Getpid())
 	protect(f, unix.Gettid())
+	const ioPriorityOfUser = 3
+	f.rule(deny, unix.SYS_SETPRIORITY, is(0, unix.PRIO_USER))
+	f.rule(deny, unix.SYS_IOPRIO_SET, is(0, ioPriorityOfUser))
 }
 
 func protect(f *filter, thread int) {

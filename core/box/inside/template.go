@@ -94,16 +94,19 @@ func (t *template) makeRuleset() (err error) {
 		return failed("use Landlock", err)
 	}
 	t.ruleset = ruleset
-	return failed("use Landlock", addRule(ruleset, wire.Grant{Path: "/", Access: wire.Write}, handled.HandledAccessFS))
+	root, err := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return failed("open the root", err)
+	}
+	defer unix.Close(root)
+	everywhere := landlock.PathBeneathAttr{AllowedAccess: handled.HandledAccessFS, ParentFd: root}
+	return failed("use Landlock", landlock.LandlockAddPathBeneathRule(ruleset, &everywhere, 0))
 }
 
 // makeFilter keeps a run from changing the limits and priorities that the next would inherit.
 func (t *template) makeFilter() error {
-	const ioPriorityOfUser = 3
 	f := newFilter()
 	protect(f, t.pid)
-	f.rule(deny, unix.SYS_SETPRIORITY, is(0, unix.PRIO_USER))
-	f.rule(deny, unix.SYS_IOPRIO_SET, is(0, ioPriorityOfUser))
 	program, err := f.assemble()
 	if err == nil {
 		t.filter = unsafe.Slice((*byte)(unsafe.Pointer(&program[0])), len(program)*unix.SizeofSockFilter)
