@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ael-lang/ael/core/box"
@@ -86,6 +87,8 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 		return talk.explain(a.interruption(ctx))
 	case exit.Signal != "":
 		return signaled(exit.Signal)
+	case exit.Code != 0 && a.plan.Missing != "" && strings.HasPrefix(*a.envelope.Stderr.Text, a.plan.Missing):
+		return a.notFound()
 	case !a.call.Function && !slices.Contains(a.call.Success, exit.Code):
 		if talk != nil {
 			return a.failed(exit, string(talk.session.Shown()))

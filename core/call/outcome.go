@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/schemas/run"
@@ -29,6 +30,13 @@ func (a *attempt) limitReached(name string) *run.Problem {
 		problem.Hint += "; threads count too"
 	}
 	return problem
+}
+
+// notFound is for a run in which only the runtime started.
+func (a *attempt) notFound() *run.Problem {
+	a.envelope.Started, a.envelope.ExitCode = false, nil
+	return run.Problemf(run.NotStarted, "%s", strings.TrimSpace(*a.envelope.Stderr.Text)).At(a.call.At("module")).
+		Hintf("install it for this runtime, or correct its name")
 }
 
 func signaled(signal string) *run.Problem {

@@ -455,6 +455,7 @@ type PlanResponse struct {
 	Terminal      bool                   `protobuf:"varint,14,opt,name=terminal,proto3" json:"terminal,omitempty"`
 	Commands      []string               `protobuf:"bytes,15,rep,name=commands,proto3" json:"commands,omitempty"`
 	Waiting       *Waiting               `protobuf:"bytes,16,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Missing       string                 `protobuf:"bytes,17,opt,name=missing,proto3" json:"missing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -599,6 +600,13 @@ func (x *PlanResponse) GetWaiting() *Waiting {
 		return x.Waiting
 	}
 	return nil
+}
+
+func (x *PlanResponse) GetMissing() string {
+	if x != nil {
+		return x.Missing
+	}
+	return ""
 }
 
 type Waiting struct {
@@ -768,7 +776,7 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
 	"\vPlanRequest\x12:\n" +
 	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\x12\x16\n" +
-	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xae\x04\n" +
+	"\x06probed\x18\x02 \x01(\fR\x06probed\"\xc8\x04\n" +
 	"\fPlanResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x12\n" +
@@ -788,7 +796,8 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\bfunction\x18\r \x01(\bR\bfunction\x12\x1a\n" +
 	"\bterminal\x18\x0e \x01(\bR\bterminal\x12\x1a\n" +
 	"\bcommands\x18\x0f \x03(\tR\bcommands\x12.\n" +
-	"\awaiting\x18\x10 \x01(\v2\x14.ael.pack.v1.WaitingR\awaiting\x1a6\n" +
+	"\awaiting\x18\x10 \x01(\v2\x14.ael.pack.v1.WaitingR\awaiting\x12\x18\n" +
+	"\amissing\x18\x11 \x01(\tR\amissing\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"e\n" +

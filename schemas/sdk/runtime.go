@@ -61,7 +61,7 @@ func (s runtimeServer) Plan(_ context.Context, request *packpb.PlanRequest) (*pa
 		Version: p.Version, Command: p.Command, Args: p.Args, Env: p.Env,
 		RuntimeDirs: p.RuntimeDirs, LinkedDirs: p.LinkedDirs, Libraries: p.Libraries,
 		CodeDirs: p.CodeDirs, CodeFiles: p.CodeFiles, Nearby: p.Nearby, Commands: p.Commands, Watch: p.Watch,
-		Adapter: p.Adapter, Function: p.Function, Terminal: p.Terminal, Waiting: p.Waiting.message(),
+		Adapter: p.Adapter, Function: p.Function, Terminal: p.Terminal, Waiting: p.Waiting.message(), Missing: p.Missing,
 	}, nil
 }
 

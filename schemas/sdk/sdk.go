@@ -129,6 +129,9 @@ type Plan struct {
 	Function bool
 	// Terminal says that the program runs on a pseudo-terminal.
 	Terminal bool
+	// Missing is how standard error starts when the runtime fails to find a
+	// program that only it can look for, such as a module. None of the program has run then.
+	Missing string
 	// Waiting, if set, lets a warm call's runtime start before the call.
 	Waiting *Waiting
 }

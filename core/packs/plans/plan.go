@@ -28,6 +28,8 @@ type Plan struct {
 	Function bool `json:"function,omitzero"`
 	// Terminal says that the program runs on a pseudo-terminal.
 	Terminal bool `json:"terminal,omitzero"`
+	// Missing is how standard error starts when the runtime does not find the program.
+	Missing string `json:"missing,omitempty"`
 	// Waiting, if set, starts the runtime ahead of a warm call.
 	Waiting *Waiting `json:"waiting,omitempty"`
 }

@@ -58,6 +58,7 @@ func (node) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 		plan.Args = append(plan.Args, "-e", plan.Adapter, "--", d.Program, module, d.Entry, strconv.FormatBool(d.Keywords))
 	case module != "":
 		plan.Adapter = evaluated(packageSource)
+		plan.Missing = "The package " + module + " is not in a node_modules"
 		plan.Args = append(plan.Args, "-e", plan.Adapter, "--", module)
 	default: // A preload leaves the program the main module, as when it is started directly.
 		plan.Adapter = streamsSource

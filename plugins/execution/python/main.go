@@ -4,6 +4,7 @@ package main
 import (
 	_ "embed"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -70,11 +71,21 @@ func (python) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 		plan.Adapter, plan.Function = entrySource, true
 	case module != "":
 		plan.Args = append(plan.Args, "-m", module)
+		plan.Missing = missing(plan.Command, module)
 	default:
 		plan.Args = append(plan.Args, d.Program)
 	}
 	plan.Waiting = waiting(d, plan.Version, module)
 	return plan, nil
+}
+
+// missing is what "python -m" says when even the outermost package is not there.
+func missing(python, module string) string {
+	outermost, _, nested := strings.Cut(module, ".")
+	if nested {
+		return fmt.Sprintf("%s: Error while finding module specification for '%s' (ModuleNotFoundError: No module named '%s')", python, module, outermost)
+	}
+	return fmt.Sprintf("%s: No module named %s\n", python, module)
 }
 
 func main() { sdk.ServeRuntime(python{}) }

@@ -149,7 +149,7 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 	p.answer.Plan = plans.Plan{
 		Path: executable, Args: planned.GetArgs(), Env: planned.GetEnv(), Read: needs.read,
 		Runtime: strings.TrimSpace(p.probe.GetName() + " " + planned.GetVersion()),
-		Adapter: planned.GetAdapter(), Function: planned.GetFunction(), Terminal: planned.GetTerminal(),
+		Adapter: planned.GetAdapter(), Function: planned.GetFunction(), Terminal: planned.GetTerminal(), Missing: planned.GetMissing(),
 	}
 	if w := planned.GetWaiting(); w != nil && p.Start == "warm" {
 		p.answer.Plan.Waiting = &plans.Waiting{Args: w.GetArgs(), Adapter: w.GetAdapter(), Unless: w.GetUnless(), Forks: w.GetForks()}
