@@ -26,6 +26,18 @@ func Describe(c *project.Call) run.Callable {
 	return callable
 }
 
+// AsDeclared writes a description's paths as ael.cue would, so that callers do
+// not learn where the project or its user's home is.
+func AsDeclared(callable run.Callable, projectDir string) run.Callable {
+	callable.Permissions = mapPaths(callable.Permissions, func(path string) string { return declaredPath(projectDir, path) })
+	callable.Paths = maps.Clone(callable.Paths)
+	for field, path := range callable.Paths {
+		path.Under = declaredPath(projectDir, path.Under)
+		callable.Paths[field] = path
+	}
+	return callable
+}
+
 func mayWrite(c *project.Call) bool {
 	p := c.Permissions
 	return p.Unconfined || len(p.Write)+len(p.Devices) > 0 ||

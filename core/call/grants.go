@@ -161,8 +161,10 @@ func exists(path string) bool {
 }
 
 // asDeclared writes a path as ael.cue would.
-func (a *attempt) asDeclared(path string) string {
-	if relative, err := filepath.Rel(a.project.Dir, path); err == nil && filepath.IsLocal(relative) {
+func (a *attempt) asDeclared(path string) string { return declaredPath(a.project.Dir, path) }
+
+func declaredPath(projectDir, path string) string {
+	if relative, err := filepath.Rel(projectDir, path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
 	if relative, err := filepath.Rel(home.User(), path); err == nil && filepath.IsLocal(relative) {

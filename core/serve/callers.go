@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -130,7 +131,7 @@ func (s *Service) List(_ context.Context, caller run.Credential) ([]run.Callable
 	}
 	callables := []run.Callable{}
 	for _, each := range e.offeredTo(who) {
-		callables = append(callables, each.Describe())
+		callables = append(callables, call.AsDeclared(each.Describe(), e.project.Dir))
 	}
 	return callables, nil
 }

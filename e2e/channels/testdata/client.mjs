@@ -27,7 +27,7 @@ for (const tool of Object.values(tools)) {
   }
 }
 assert.equal(tools.echo.description, "Give the input back.");
-assert.match(tools.shows.description, /"file" takes a relative path, inside .*out, to read/);
+assert.match(tools.shows.description, /"file" takes a relative path, inside out, to read/);
 assert.equal(tools.echo.inputSchema.properties.home.properties.city.type, "string");
 const hints = (name) => [tools[name].annotations.readOnlyHint, tools[name].annotations.openWorldHint];
 assert.deepEqual([hints("echo"), hints("saves"), hints("fetches")], [[true, false], [false, false], [false, true]]);

@@ -59,7 +59,7 @@ assert.equal(await page.evaluate("window.hit ?? document.querySelector('main img
 await picture("markup");
 
 await open("watch");
-await shows("#permissions", /reaches localhost:1.*reads “log” in .*rules/);
+await shows("#permissions", /reaches localhost:1.*reads “log” in rules/);
 await press("Run");
 await shows("pre.stderr", "watching");
 await shows("#status", "running");

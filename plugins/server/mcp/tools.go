@@ -89,6 +89,9 @@ func describe(callable run.Callable) string {
 		} else if path.Write {
 			use = "to write, which must not exist yet"
 		}
+		if path.Under == "." {
+			path.Under = "the project's folder"
+		}
 		text += fmt.Sprintf("\n%q takes a relative path, inside %s, %s.", field, path.Under, use)
 	}
 	if callable.Confirm {
