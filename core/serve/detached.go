@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/shape"
 )
 
 // runDetached stores the run before it starts, and follows it for as long as the caller stays.
@@ -39,8 +40,7 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 	case !slices.Equal(earlier.Request, j.claim.Request):
 		return nil, run.Refuse(run.ErrConflict, run.Problemf("", "%v", run.ErrConflict).Hintf("use a new key for each new run"))
 	}
-	who := principal{name: j.record.Caller, tenant: j.record.Tenant, calls: everyCall, inside: true}
-	return s.attach(ctx, j.edition, who, j.record.Channel, earlier.Record.ID, live)
+	return s.attach(ctx, j.edition, j.who, j.record.Channel, earlier.Record.ID, live)
 }
 
 // admit lets the job in and stores it. If it returns an earlier claim or an error, it did neither.
@@ -102,10 +102,19 @@ func claimOf(j *job) Claim {
 	if j.request.IdempotencyKey == "" {
 		return claim
 	}
-	input := jsontext.Value(slices.Clone(j.request.Input))
-	_ = input.Format(jsontext.ReorderRawObjects(true)) // What is not JSON is compared as it came.
-	claim.Key, claim.Request = digest(), digest([]byte(j.record.Call), input)
+	claim.Key, claim.Request = digest(), digest([]byte(j.record.Call), sorted(j.request.Input))
 	return claim
+}
+
+// sorted writes equal inputs alike. Its cost grows with their depth, so what no
+// call would take is left as it came.
+func sorted(input []byte) []byte {
+	if _, err := (&shape.Shape{Kind: shape.Any}).CheckInput(input); err != nil {
+		return input
+	}
+	text := jsontext.Value(slices.Clone(input))
+	_ = text.Format(jsontext.ReorderRawObjects(true)) // A failure leaves it as it was.
+	return text
 }
 
 // performDetached can ask for approval only while the caller's context lasts.

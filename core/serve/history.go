@@ -170,6 +170,8 @@ func (s *Service) attach(ctx context.Context, e *edition, who principal, channel
 
 // awaitStored waits for a run that has ended or is in another process.
 func (s *Service) awaitStored(ctx context.Context, record *run.Record) (*run.Envelope, error) {
+	// A delegated run's id is its caller's choice, so another's run may have it too.
+	same := View{Tenant: record.Tenant, Calls: []string{record.Call}, OnlyHere: record.Worker == ""}
 	for id := record.ID; record.Outcome == ""; {
 		select {
 		case <-time.After(50 * time.Millisecond):
@@ -177,7 +179,7 @@ func (s *Service) awaitStored(ctx context.Context, record *run.Record) (*run.Env
 			return nil, ctx.Err()
 		}
 		var err error
-		if record, _, err = s.lookUp(ctx, View{EveryTenant: true, EveryCall: true, OnlyHere: record.Worker == ""}, id); err != nil {
+		if record, _, err = s.lookUp(ctx, same, id); err != nil {
 			return nil, err
 		}
 	}

@@ -16,6 +16,7 @@ type job struct {
 	// record is as the run began.
 	record  run.Record
 	request run.Request
+	who     principal
 	edition *edition
 	offer   *offer
 	place   *place
@@ -70,7 +71,7 @@ func (s *Service) Run(ctx context.Context, request *run.Request, live run.Live) 
 }
 
 func newJob(e *edition, offered *offer, who principal, request *run.Request) *job {
-	j := &job{request: *request, edition: e, offer: offered, done: make(chan struct{})}
+	j := &job{request: *request, who: who, edition: e, offer: offered, done: make(chan struct{})}
 	j.request.ID, j.request.Who = uuid.Must(uuid.NewV7()).String(), run.Identity{Name: who.name, Tenant: who.tenant}
 	j.request.Caller.Token = ""
 	j.record = run.Record{

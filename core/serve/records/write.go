@@ -99,6 +99,12 @@ func (r *Records) Finish(_ context.Context, record run.Record) error {
 		if _, err := tx.Exec(upsert, values(&record, nil)...); err != nil {
 			return err
 		}
+		// Nothing ran, and clients try such a request again with the same key.
+		if record.Outcome == run.Unavailable && !record.Envelope.Started {
+			if _, err := tx.Exec("UPDATE runs SET key = NULL WHERE id = ? AND channel = ?", record.ID, record.Channel); err != nil {
+				return err
+			}
+		}
 		_, err := tx.Exec("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", record.ID, record.Channel, ago(0), envelope)
 		return err
 	})
