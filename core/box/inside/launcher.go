@@ -46,7 +46,7 @@ func (r *run) launch(descriptors []int) error {
 		if end, refused := message.(*wire.End); refused {
 			return failed(end.Step, unix.Errno(end.Errno))
 		}
-		go r.guard(listener[0])
+		r.startGuard(listener[0])
 	}
 }
 

@@ -67,9 +67,7 @@ func (r *run) watch() (err error) {
 		if r.exited {
 			waits[1].Fd = closed
 		}
-		if _, err := unix.Poll(waits, int(r.patience().Milliseconds())); err != nil && !errors.Is(err, unix.EINTR) {
-			return err
-		}
+		await(waits, r.patience())
 		r.network.serve(waits[3:])
 		if waits[2].Revents != 0 {
 			if err := r.welcome(); err != nil {

@@ -128,6 +128,7 @@ func (b *box) work() error {
 		return err
 	}
 	for {
+		await([]unix.PollFd{readable(wire.Socket)}, forever)
 		message, descriptors, err := core.Receive()
 		if err != nil {
 			return nil //nolint:nilerr // The core has closed the box, or is gone.
@@ -149,7 +150,7 @@ func (b *box) confineStarter() error {
 	}
 	listener, err := b.confineThread()
 	if listener > 0 {
-		go b.guard(listener)
+		b.startGuard(listener)
 	}
 	return err
 }
