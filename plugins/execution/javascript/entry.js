@@ -12,8 +12,22 @@ async function load() {
   let owner;
   let value = names[0] in exported ? exported : exported.default;
   for (const name of names) [owner, value] = [value, value?.[name]];
-  if (typeof value !== "function") throw new TypeError(`${moduleName || program} exports no function ${entry}`);
-  return value.bind(owner);
+  if (typeof value === "function") return value.bind(owner);
+  const known = Object.keys({ ...(names.length === 1 && exported), ...Object(owner) }).filter((name) => typeof (owner?.[name] ?? exported[name]) === "function");
+  throw fault("TypeError", `${moduleName || require("node:path").basename(program)} exports no function ${entry}: ${suggest(names.at(-1), known)}`);
+}
+
+/** An error with no trace, since none of the program's code is in it. @param {string} name @param {string} message */
+function fault(name, message) {
+  return { name, message };
+}
+
+/** Names are near if they share half of their pairs of letters. @param {string} wanted @param {string[]} known */
+function suggest(wanted, known) {
+  const pairs = (name) => [...`${name} `].map((_, i) => ` ${name} `.toLowerCase().slice(i, i + 2));
+  const likeness = (name) => (2 * pairs(name).filter((pair) => pairs(wanted).includes(pair)).length) / (name.length + wanted.length + 2);
+  const [nearest] = known.filter((name) => likeness(name) >= 0.5).sort((a, b) => likeness(b) - likeness(a));
+  return nearest ? `did you mean "${nearest}"?` : `it has ${known.slice(0, 20).join(", ") || "none"}`;
 }
 
 /** Makes a BigInt of each integer that a Number would round. @param {string} line */
@@ -25,14 +39,49 @@ function parse(line) {
   return JSON.parse(marked, (_, value) => (value?.startsWith?.(DIGITS) ? BigInt(value.slice(DIGITS.length)) : value));
 }
 
-/** Turns what JSON lacks into what it has. @param {string} key @param {unknown} value */
-function plain(key, value) {
+/** Turns what JSON lacks into what it has, or throws why it cannot. @param {any} value @param {any} original is before its toJSON. */
+function plain(value, original) {
   if (typeof value === "bigint") return DIGITS + value;
-  if (typeof value === "number" && !Number.isFinite(value)) throw new RangeError(`${key} is ${value}, which has no form in JSON`);
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  if (this[key] instanceof Uint8Array) return Buffer.from(this[key]).toString("base64");
-  if (value instanceof Map) return Object.fromEntries(value);
-  return Symbol.iterator in value ? [...value] : value;
+  if (typeof value === "number" && !Number.isFinite(value)) throw `is ${value}, which has no form in JSON: return null for a missing number`;
+  if (value === null && original instanceof Date) throw "is an invalid Date: return null for a missing one";
+  if (value === null || Array.isArray(value) || !["object", "function", "symbol"].includes(typeof value)) return value;
+  if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
+  if (value instanceof Map) return objectOf(value);
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (["String", "Number", "Boolean"].includes(kind)) return plain(value.valueOf());
+  if (value[Symbol.iterator]) return [...value];
+  if (kind === "Object" || (typeof value === "object" && kind !== "Error" && Object.keys(value).length > 0)) return value;
+  throw `is of the type ${kind}, which has no form in JSON: ${kind === "Promise" ? "await it" : "make it text, a number, an array or a plain object"}`;
+}
+
+/** @param {Map<unknown, unknown>} map */
+function objectOf(map) {
+  const object = Object.create(null);
+  for (const [key, item] of map) {
+    if (!["string", "number", "bigint", "boolean"].includes(typeof key)) throw "is a Map with a key that is not text or a number: return [...map] for a list of pairs";
+    if (key in object) throw `has the key "${key}" twice, and would lose one: return [...map] for a list of pairs`;
+    object[key] = item ?? null;
+  }
+  return object;
+}
+
+/** @param {unknown} result @returns {string} */
+function encode(result) {
+  const holders = [];
+  const steps = [];
+  const reply = JSON.stringify({ result }, function (key, value) {
+    if (typeof value === "string" || Number.isFinite(value)) return value;
+    while (holders.length > 0 && holders.at(-1) !== this) holders.pop(), steps.pop();
+    steps.push(key);
+    try {
+      holders.push(plain(value, this[key]));
+    } catch (cause) {
+      const step = (name, i) => (Array.isArray(holders[i + 1]) ? `[${name}]` : /^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`);
+      throw typeof cause === "string" ? fault("UnfitResult", `result${steps.slice(2).map(step).join("")} ${cause}`) : cause;
+    }
+    return holders.at(-1);
+  });
+  return reply.includes(DIGITS) ? reply.replace(new RegExp(`"${DIGITS}(-?\\d+)"`, "g"), "$1") : reply;
 }
 
 /** @param {Promise<Function>} loading @param {string} line @returns {Promise<string>} */
@@ -40,8 +89,7 @@ async function answer(loading, line) {
   try {
     const { args = [], keywords = {} } = parse(line);
     const result = await (await loading)(...args, ...(byKeywords === "true" ? [keywords] : []));
-    const reply = JSON.stringify({ result: result ?? null }, plain);
-    return reply.includes(DIGITS) ? reply.replace(new RegExp(`"${DIGITS}(-?\\d+)"`, "g"), "$1") : reply;
+    return encode(result ?? null);
   } catch (error) {
     const type = error?.name && error.name !== "Error" ? error.name : (error?.constructor?.name ?? "Error");
     const message = error?.message ?? (typeof error === "string" ? error : require("node:util").inspect(error));

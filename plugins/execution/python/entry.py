@@ -8,12 +8,12 @@ del sys.path[: len(own_folder)]  # A json.py in the working directory is not the
 
 import json
 import os
+import re
 
 # The program and its children get neither the requests nor the replies.
 requests, replies = open(os.dup(0), "rb"), open(3, "wb")
 os.set_inheritable(3, False)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-DIGITS = os.urandom(12).hex()  # Marks text that goes out as a number.
 PLAIN_HINTS = (int, float, str, bool, list, dict, None, "int", "float", "str", "bool", "list", "dict", "None")
 loop = None
 
@@ -36,44 +36,36 @@ def load() -> object:
     return module
 
 
-def plain(value: object) -> object:
-    """Turns what JSON lacks into what it has."""
-    kinds = {kind.__name__ for kind in type(value).__mro__}
-    if hasattr(value, "__dataclass_fields__"):
-        return {field.name: getattr(value, field.name) for field in sys.modules["dataclasses"].fields(value)}
-    if "DataFrame" in kinds:  # A named index, as groupby leaves one, is data too.
-        return value.reset_index(drop=not any(value.index.names)).to_dict("records")
-    if "Series" in kinds and (value.index.name or value.index.dtype.kind != "i"):
-        return {str(label): item for label, item in value.items()}
-    if kinds & {"NAType", "NaTType"}:
-        return None
-    if "datetime64" in kinds or "ndarray" in kinds and value.dtype.kind == "M":
-        return value.astype(str).tolist()
-    if "Decimal" in kinds and value.is_finite():
-        return DIGITS + str(value) + DIGITS
-    if "Enum" in kinds:
-        return value.value
-    if kinds & {"PurePath", "UUID"}:
-        return str(value)
-    if kinds & {"bytes", "bytearray"}:
-        return __import__("base64").b64encode(value).decode()
-    for method in "model_dump", "isoformat", "tolist":
-        if hasattr(value, method):
-            return getattr(value, method)()
-    if hasattr(value, "keys"):
-        return dict(value)
-    if hasattr(value, "__iter__"):
-        return list(value)
-    raise TypeError("the result holds a %s, which has no form in JSON" % type(value).__name__)
+def find(owner: object, name: str) -> object:
+    if hasattr(owner, name):
+        return getattr(owner, name)
+    known = [each for each in dir(owner) if each[0] != "_" and callable(getattr(owner, each, None))]
+    near = __import__("difflib").get_close_matches(name, known, 1)
+    advice = 'did you mean "%s"?' % near[0] if near else "it has " + (", ".join(known[:20]) or "none")
+    raise LookupError("%s has no function %s: %s" % (os.path.basename(program) or module_name, entry, advice))
 
 
-def call(function: object, request: dict) -> object:
+def encode(result: object) -> str:
+    try:
+        reply = json.dumps({"result": result}, allow_nan=False)
+        if not re.search(r'"(?:[-\d][-+.\de]*|true|false|null)": ', reply):  # The keys 1 and "1" would collide.
+            return reply
+    except (TypeError, ValueError):
+        pass
+    if "encoded" not in globals():
+        exec(VALUES_SOURCE, globals())
+    return encoded(result)
+
+
+def call(function: object, line: bytes) -> object:
     global loop
-    args, keywords = request.get("args", ()), request.get("keywords", {})
     if any(hint not in PLAIN_HINTS for name, hint in getattr(function, "__annotations__", {}).items() if name != "return"):
         if "hinted_arguments" not in globals():
             exec(HINTS_SOURCE, globals())
-        args, keywords = hinted_arguments(function, args, keywords)
+        args, keywords = hinted_arguments(function, line)
+    else:
+        request = json.loads(line)
+        args, keywords = request.get("args", ()), request.get("keywords", {})
     result = function(*args, **keywords)
     if hasattr(result, "__await__"):
         loop = loop or __import__("asyncio").new_event_loop()
@@ -87,20 +79,20 @@ def failure(error: Exception) -> str:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals is globals():
         frames = frames.tb_next
-    trace = "".join(traceback.format_exception(type(error), error, frames))
+    trace = "".join(traceback.format_exception(type(error), error, frames)) if frames or isinstance(error, SyntaxError) else ""
     return json.dumps({"error": {"type": type(error).__name__, "message": str(error), "trace": trace}})
 
 
 try:
     function, broken = load(), None
     for name in entry.split("."):
-        function = getattr(function, name)
+        function = find(function, name)
 except Exception as error:
     broken = failure(error)
 for line in requests:
     try:
-        reply = broken or json.dumps({"result": call(function, json.loads(line))}, default=plain, allow_nan=False)
+        reply = broken or encode(call(function, line))
     except Exception as error:
         reply = failure(error)
-    replies.write(reply.replace('"' + DIGITS, "").replace(DIGITS + '"', "").encode() + b"\n")
+    replies.write(reply.encode() + b"\n")
     replies.flush()

@@ -18,8 +18,10 @@ var (
 	entryBody string
 	//go:embed entry_hints.py
 	hintsSource string
-	// As text, the second file costs no time to a function that does not need it.
-	entrySource = "HINTS_SOURCE = r'''" + hintsSource + "'''\n" + entryBody
+	//go:embed entry_values.py
+	valuesSource string
+	// As text, the other files cost no time to a function that does not need them.
+	entrySource = "HINTS_SOURCE = r'''" + hintsSource + "'''\nVALUES_SOURCE = r'''" + valuesSource + "'''\n" + entryBody
 )
 
 type python struct{}
