@@ -52,8 +52,10 @@ func hidden(name string) bool { return strings.HasPrefix(name, ".") }
 type found struct {
 	Read    []string `json:"read,omitempty"`
 	Visible []string `json:"visible,omitempty"`
-	Watch   Watch    `json:"watch"`
-	costly  bool
+	// Narrowed are folders that Read names entry by entry, to leave secrets out.
+	Narrowed []string `json:"narrowed,omitempty"`
+	Watch    Watch    `json:"watch"`
+	costly   bool
 }
 
 type search struct {
@@ -103,6 +105,7 @@ func findCode(d Declaration, answer *Answer) (found, error) {
 	for _, folder := range s.Folders {
 		s.addFolder(folder)
 	}
+	s.withholdSecrets(answer.Plan.Read)
 	s.Read = Outermost(s.Read)
 	s.costly = s.entries > costlyEntries
 	return s.found, nil

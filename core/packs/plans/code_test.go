@@ -48,6 +48,17 @@ func TestWhatCountsAsAProgramsCode(t *testing.T) {
 			files: []string{"p/pkg/a.py", "p/pkg/table.csv", "p/src/notes.txt", "p/src/deep/b.py"},
 			want:  "p/main.py p/pkg p/src/deep",
 		},
+		"no dotfile that holds secrets, however deep in a folder of code": {
+			files: []string{
+				"p/pkg/a.py", "p/pkg/.env.local", "p/pkg/.keep", "p/pkg/.git/config", "p/pkg/rows/1.csv", "p/pkg/in/t.csv", "p/pkg/in/.aws/credentials",
+				"p/pkg/node_modules/x/.npmrc", "p/pkg/settings -> .env.local",
+			},
+			want: "p/main.py p/pkg/.keep p/pkg/a.py p/pkg/in/t.csv p/pkg/node_modules p/pkg/rows",
+		},
+		"nor in a library of the project's own": {
+			libraries: []string{"p/lib"}, files: []string{"p/lib/a.py", "p/lib/.netrc"},
+			want: "p/lib/a.py p/main.py",
+		},
 		"no link to what is not code, hidden or elsewhere": {
 			files: []string{
 				"p/secret.txt", "p/.private/k.py", "other/s.py", "p/a.py -> secret.txt", "p/b.py -> ../other/s.py",

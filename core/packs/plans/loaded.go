@@ -50,7 +50,10 @@ func stampLoaded(r *record) loadedCode {
 			files, folders = []string{root}, nil
 		}
 		for _, path := range files {
-			l.content = append(l.content, l.add(path))
+			// A file is named only because a secret lies near it, and that does not make it code.
+			if path == code.Program || code.IsCode(filepath.Base(path)) || !whole || !fspath.WithinAny(path, r.Found.Narrowed) {
+				l.content = append(l.content, l.add(path))
+			}
 		}
 		for _, path := range folders {
 			l.add(path)

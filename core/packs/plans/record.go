@@ -22,7 +22,7 @@ type record struct {
 
 // recordKey changes with the format, so a record of another is never read.
 func recordKey(digest string, declaration []byte) string {
-	const format = "1"
+	const format = "2"
 	parts := []string{format, digest, string(declaration), os.Getenv("PATH"), home.User(), home.Prefix()}
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:])
