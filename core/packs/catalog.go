@@ -4,11 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/shape"
 )
 
 // Reinstall is the hint for a fault in ael's own files.
@@ -70,16 +73,43 @@ func FindBundled(name string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	var names []string
+	if at := slices.IndexFunc(catalog, func(entry Entry) bool { return entry.Name == name }); at >= 0 {
+		return catalog[at], nil
+	}
+	return Entry{}, notBundled(name, catalog)
+}
+
+func notBundled(name string, catalog []Entry) *run.Problem {
+	problem := run.Problemf(run.Unavailable, "this ael comes with no pack %s", name)
+	if len(catalog) == 0 {
+		return problem.Hintf("it was built with no packs at all: " + Reinstall)
+	}
+	if nearest := nearestIn(catalog, name); nearest != "" {
+		return problem.Hintf("did you mean %q?", nearest)
+	}
+	return problem.Hintf("it comes with %s", strings.Join(namesIn(catalog), ", "))
+}
+
+// nearestIn compares last parts, since a shared first part would make any two names near.
+func nearestIn(catalog []Entry, name string) string {
+	names := namesIn(catalog)
+	if slices.Contains(names, name) {
+		return name
+	}
+	var parts []string
+	for _, each := range names {
+		parts = append(parts, path.Base(each))
+	}
+	at := slices.Index(parts, shape.Nearest(path.Base(name), parts))
+	if at < 0 || strings.Contains(name, "/") && shape.Nearest(RegistryOf(name), []string{RegistryOf(names[at])}) == "" {
+		return ""
+	}
+	return names[at]
+}
+
+func namesIn(catalog []Entry) (names []string) {
 	for _, entry := range catalog {
-		if entry.Name == name {
-			return entry, nil
-		}
 		names = append(names, entry.Name)
 	}
-	problem := run.Problemf(run.Unavailable, "this ael comes with no pack %s", name)
-	if len(names) == 0 {
-		return Entry{}, problem.Hintf("it was built with no packs at all: " + Reinstall)
-	}
-	return Entry{}, problem.Hintf("it comes with %s", strings.Join(names, ", "))
+	return names
 }

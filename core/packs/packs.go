@@ -35,7 +35,7 @@ func Find(ctx context.Context, p *project.Project, name string) (*Installed, err
 		return Bundled(ctx, name)
 	}
 	if !found {
-		return nil, NotAdded(name)
+		return nil, notLocked(p, name)
 	}
 	pin, err := Resolve(p.Registries, name, locked)
 	if err != nil {
@@ -68,6 +68,17 @@ func Bundled(ctx context.Context, name string) (*Installed, error) {
 // NotAdded is the problem of a pack that the lock file does not list.
 func NotAdded(name string) *run.Problem {
 	return run.Problemf(run.Unavailable, "the pack %s has not been added to this project", name).Hintf("run: ael pack add %s", name)
+}
+
+// notLocked tells a pack that could be added from a slip in a bundled one's name.
+func notLocked(p *project.Project, name string) *run.Problem {
+	if _, declared := p.Registries[RegistryOf(name)]; !declared {
+		catalog, _ := Catalog() // Adding the pack says what is wrong with a catalog.
+		if nearest := nearestIn(catalog, name); nearest != "" && nearest != name {
+			return notBundled(name, catalog)
+		}
+	}
+	return NotAdded(name)
 }
 
 // RegistryOf is the first part of a pack's name, which picks its registry.

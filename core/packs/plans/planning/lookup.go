@@ -3,6 +3,7 @@ package planning
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -98,16 +99,37 @@ func (p *planning) findExecutable() (string, error) {
 	if !bare(name) {
 		if err := checkExecutable(name); err != nil {
 			return "", plans.Blame(p.runtimeField(), run.Problemf(run.Unavailable, "it needs %s, but %s %v", p.wanted(), name, err).
-				Hintf("install it there, or correct the path: it names the executable, and no other is tried"))
+				Hintf("%s", cmp.Or(p.runtimeMeant(), "install it there, or correct the path: it names the executable, and no other is tried")))
 		}
 		return name, nil
 	}
 	path, ok := p.lookUp(name)
 	if !ok {
 		return "", plans.Blame(p.runtimeField(), run.Problemf(run.Unavailable, "it needs %s, but there is no %s on PATH", p.wanted(), name).
-			Hintf("install it, or give its path in the call"))
+			Hintf("%s", cmp.Or(p.runtimeMeant(), "install it, or give its path in the call")))
 	}
 	return path, nil
+}
+
+// runtimeMeant is the hint for a runtime.path that names the runtime's folder,
+// or a file in the project as if it were on PATH. For any other it is empty.
+func (p *planning) runtimeMeant() string {
+	if p.Runtime.Path == "" {
+		return ""
+	}
+	written, command := p.absolute(p.Runtime.Path), p.probe.GetCommand()
+	for _, path := range []string{written, filepath.Join(written, "bin", command), filepath.Join(written, command)} {
+		if checkExecutable(path) != nil {
+			continue
+		}
+		if p.InProject(path) {
+			if path, _ = filepath.Rel(p.Project, path); bare(path) { // It is below the project.
+				path = "./" + path
+			}
+		}
+		return fmt.Sprintf("name the executable itself: runtime: path: %q", path)
+	}
+	return ""
 }
 
 func (p *planning) findProgram() (string, error) {
