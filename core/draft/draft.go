@@ -29,8 +29,8 @@ type Request struct {
 	// Directory is the value of -C.
 	Directory string
 	Program   string
-	// Name and Entry are chosen if empty.
-	Name, Entry string
+	// Name, Entry and Runtime are chosen if empty.
+	Name, Entry, Runtime string
 	// Args are fixed arguments of the program.
 	Args []string
 	// Sample is an input, or nil.
@@ -88,7 +88,7 @@ func (d *drafter) prepare(ctx context.Context) (err error) {
 	if d.project, err = openProject(ctx, d.Directory); err != nil {
 		return err
 	}
-	program, err := d.findProgram()
+	program, err := d.findFile(d.Program, "name the script or executable to declare")
 	if err != nil {
 		return err
 	}
@@ -100,22 +100,39 @@ func (d *drafter) prepare(ctx context.Context) (err error) {
 		Name: project.CallName(cmp.Or(d.Name, stem)), Pack: d.pack.Name, Program: program, Dir: d.project.Dir,
 		Decode: "text", Success: []int{0}, Start: "cold", Limits: project.DefaultLimits(),
 	}
-	if filepath.IsAbs(program) {
-		d.base.Runtime.Path = d.findInterpreter(filepath.Dir(program))
-		d.grantNeighbours()
+	if d.base.Runtime.Path, err = d.chooseRuntime(); err != nil {
+		return err
 	}
-	return d.checkRuntime(ctx)
-}
-
-func (d *drafter) checkRuntime(ctx context.Context) error {
+	var secrets []string
+	if filepath.IsAbs(program) {
+		secrets = d.grantNeighbours()
+	}
 	c := d.base.Call
 	c.Entry = d.Entry
 	plan, err := plans.New(d.project).Plan(ctx, &c, plans.Options{})
 	if err != nil {
 		return err
 	}
+	d.noteSecrets(secrets, plan)
+	return d.checkRuntime(plan)
+}
+
+// chooseRuntime gives "" for the pack's usual one.
+func (d *drafter) chooseRuntime() (string, error) {
+	switch {
+	case d.Runtime == "" && filepath.IsAbs(d.base.Program):
+		return d.findInterpreter(filepath.Dir(d.base.Program)), nil
+	case d.Runtime == "":
+		return "", nil
+	case d.pack.Name == executables:
+		return "", run.Problemf("", "%s is run as an executable, which has no runtime", d.Program).Hintf("leave out --runtime, or give the file its language's extension")
+	}
+	return d.findFile(d.Runtime, "give --runtime the interpreter itself, which an environment keeps in its bin folder")
+}
+
+func (d *drafter) checkRuntime(plan *plans.Plan) error {
 	if d.function = plan.Function; d.Entry != "" && !d.function && !slices.Contains(plan.Args, d.Entry) {
-		return run.Problemf("", "%s takes no entry", c.Pack).Hintf("leave out --entry")
+		return run.Problemf("", "%s takes no entry", d.pack.Name).Hintf("leave out --entry")
 	}
 	if version := regexp.MustCompile(` (\d+(\.[1-9]\d*)?)\S*$`).FindStringSubmatch(plan.Runtime); version != nil {
 		d.base.Runtime.Version = ">=" + version[1]
@@ -138,14 +155,14 @@ func openProject(ctx context.Context, dirFlag string) (p *project.Project, err e
 	return p, nil
 }
 
-// findProgram gives an absolute path, or a bare name that is left to PATH.
-func (d *drafter) findProgram() (string, error) {
+// findFile gives an absolute path, or a bare name that is left to PATH.
+func (d *drafter) findFile(name, hint string) (string, error) {
 	here, err := project.Folder("")
 	if err != nil {
 		return "", err
 	}
 	for _, folder := range []string{here, d.project.Dir} {
-		path := filepath.Clean(d.Program)
+		path := filepath.Clean(name)
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(folder, path)
 		}
@@ -153,10 +170,10 @@ func (d *drafter) findProgram() (string, error) {
 			return path, nil
 		}
 	}
-	if _, err := exec.LookPath(d.Program); err == nil {
-		return d.Program, nil
+	if _, err := exec.LookPath(name); err == nil {
+		return name, nil
 	}
-	return "", run.Problemf("", "%s is not a file, or a program on PATH", d.Program).Hintf("name the script or executable to declare")
+	return "", run.Problemf("", "%s is not a file, or a program on PATH", name).Hintf("%s", hint)
 }
 
 // findInterpreter looks in a folder, and above it for as long as that is in the project.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
+	"github.com/ael-lang/ael/core/packs/plans"
 )
 
 const (
@@ -20,28 +21,44 @@ const (
 )
 
 // grantNeighbours lets the program read the configuration files beside it, and
-// the files there that its text names. What may hold a secret is left to the user.
-func (d *drafter) grantNeighbours() {
+// the files there that its text names. It returns those that may hold a secret, which are left to the user.
+func (d *drafter) grantNeighbours() (secrets []string) {
 	folder, secret := filepath.Dir(d.base.Program), regexp.MustCompile(secretName)
 	mentioned := mentionedFiles(d.base.Program)
-	var withheld []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(settingsIn(folder), mentioned...)))) {
 		path := filepath.Join(folder, name)
 		info, err := os.Lstat(path)
 		switch {
 		case err != nil || !info.Mode().IsRegular() || path == d.base.Program || filepath.Ext(path) == filepath.Ext(d.base.Program):
 		case !fspath.Within(fspath.Resolve(path), fspath.Resolve(folder)) || fspath.WithinAny(fspath.Resolve(path), d.project.Private()):
-		case secret.MatchString(name) || strings.HasPrefix(name, ".") && filepath.Dir(name) != ".":
-			withheld = append(withheld, d.project.Relative(path))
+		case secret.MatchString(name) || secret.MatchString(filepath.Base(name)) || slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), plans.HoldsSecrets),
+			strings.HasPrefix(name, ".") && filepath.Dir(name) != ".":
+			secrets = append(secrets, path)
 		default:
 			d.base.Permissions.Read = append(d.base.Permissions.Read, path)
 		}
 	}
-	if len(withheld) > 0 {
-		d.base.notes = append(d.base.notes, "Not granted, since they may hold secrets: "+strings.Join(withheld, ", ")+".")
-	}
 	if len(d.base.Permissions.Read) > 0 {
 		d.base.Dir = folder // Programs mostly look for such files in the working directory.
+	}
+	return secrets
+}
+
+// noteSecrets goes by the plan, since a subfolder of code needs no grant.
+func (d *drafter) noteSecrets(secrets []string, plan *plans.Plan) {
+	var denied, readable []string
+	for _, path := range secrets {
+		if fspath.WithinAny(fspath.Resolve(path), plan.Read) {
+			readable = append(readable, d.project.Relative(path))
+		} else {
+			denied = append(denied, d.project.Relative(path))
+		}
+	}
+	if len(denied) > 0 {
+		d.base.notes = append(d.base.notes, "Not granted, since they may hold secrets: "+strings.Join(denied, ", ")+".")
+	}
+	if len(readable) > 0 {
+		d.base.notes = append(d.base.notes, "Readable with no grant, since they are in a folder of code: "+strings.Join(readable, ", ")+". Move any that holds a secret.")
 	}
 }
 

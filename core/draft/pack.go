@@ -86,6 +86,7 @@ type describedCall struct {
 	Args        []project.Arg `json:"args"`
 	Reads       []string      `json:"reads"`
 	Writes      []string      `json:"writes"`
+	Changes     []string      `json:"changes"`
 	Notes       []string      `json:"notes"`
 }
 
@@ -120,7 +121,7 @@ func (d *drafter) propose(described description) (proposals []proposal) {
 		p.Name, p.Description, p.notes = project.CallName(p.Name+found.Suffix), found.Description, slices.Concat(p.notes, found.Notes)
 		p.Entry, p.Function, p.Keywords, p.Args = found.Entry, found.Entry != "", found.Keywords, found.Args
 		p.Input, p.Result, p.Stdin.From = found.Input, found.Result, found.Stdin
-		if p.Input != nil && p.Input.Kind == shape.Record && len(p.Input.Fields) == 0 && p.Input.Rest == nil && !p.Function {
+		if p.Input != nil && p.Input.Kind == shape.Record && len(p.Input.Fields) == 0 && len(p.Input.PatternFields) == 0 && p.Input.Rest == nil && !p.Function {
 			p.Input = nil
 		}
 		d.grantPaths(&p, found)
@@ -154,11 +155,12 @@ func (d *drafter) grantPaths(p *proposal, found describedCall) {
 		p.notes = append(p.notes, "A caller can have it read any file in the project. Narrow each under to a folder of data.")
 	}
 	out := filepath.Join(d.project.Dir, "out")
-	for _, field := range found.Writes {
+	for _, field := range slices.Concat(found.Writes, found.Changes) {
+		rule := project.Path{Under: out, Write: true, Overwrite: slices.Contains(found.Changes, field)}
 		if info, err := os.Lstat(out); err == nil && info.IsDir() {
-			p.Paths[field] = project.Path{Under: out, Write: true}
+			p.Paths[field] = rule
 		} else {
-			p.notes = append(p.notes, `To let it write there, make the folder "out" and add: paths: `+label(field)+`: {under: "out", access: "write"}`)
+			p.notes = append(p.notes, `To let it write there, make the folder "out" and add: paths: `+label(field)+": "+pathText(rule, d.project))
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (p *proposal) render(in *project.Project) string {
 		add("keywords", "true")
 	}
 	add("runtime: version", quote(p.Runtime.Version))
-	add("runtime: path", path(p.Runtime.Path))
+	add("runtime: path", quote(executableAsWritten(p.Runtime.Path, in)))
 	if p.Dir != in.Dir {
 		add("dir", path(p.Dir))
 	}
@@ -46,11 +46,7 @@ func (p *proposal) render(in *project.Project) string {
 	}
 	add("result", typeText(p.Result))
 	for _, field := range slices.Sorted(maps.Keys(p.Paths)) {
-		access := "read"
-		if p.Paths[field].Write {
-			access = "write"
-		}
-		add("paths: "+label(field), fmt.Sprintf("{under: %s, access: %q}", path(p.Paths[field].Under), access))
+		add("paths: "+label(field), pathText(p.Paths[field], in))
 	}
 	add("permissions: read", list(p.Permissions.Read, path))
 
@@ -61,13 +57,30 @@ func (p *proposal) render(in *project.Project) string {
 	return text.String() + "calls: " + label(p.Name) + ": " + block("{", lines, "}") + "\n"
 }
 
-// programAsWritten keeps a file in the project's folder from being looked up on PATH.
-func (p *proposal) programAsWritten(in *project.Project) string {
-	name := in.Relative(p.Program)
-	if filepath.Dir(p.Program) == in.Dir && p.Pack == executables {
-		return "./" + name
+func pathText(rule project.Path, in *project.Project) string {
+	access := `"read"`
+	if rule.Write {
+		access = `"write"`
 	}
-	return name
+	if rule.Overwrite {
+		access += ", overwrite: true"
+	}
+	return fmt.Sprintf("{under: %s, access: %s}", quote(in.Relative(rule.Under)), access)
+}
+
+func (p *proposal) programAsWritten(in *project.Project) string {
+	if p.Pack == executables {
+		return executableAsWritten(p.Program, in)
+	}
+	return in.Relative(p.Program)
+}
+
+// executableAsWritten keeps a file in the project's folder from being looked up on PATH.
+func executableAsWritten(path string, in *project.Project) string {
+	if filepath.Dir(path) == in.Dir {
+		return "./" + in.Relative(path)
+	}
+	return in.Relative(path)
 }
 
 func argText(arg project.Arg) string {
@@ -116,6 +129,9 @@ func typeText(s *shape.Shape) string {
 	default:
 		return "_"
 	}
+	for _, pattern := range s.Patterns {
+		text += " & " + pattern.String()
+	}
 	for _, bound := range s.Bounds {
 		if slices.Contains([]string{"<", "<=", ">", ">=", "!="}, bound.Op) {
 			text += " & " + bound.Op + string(bound.Value)
@@ -143,6 +159,9 @@ func recordText(s *shape.Shape) string {
 	var lines []string
 	for _, field := range s.Fields {
 		lines = append(lines, comment(field.Shape.Description)+fieldText(field))
+	}
+	for _, field := range s.PatternFields {
+		lines = append(lines, "["+typeText(field.Key)+"]: "+typeText(field.Shape))
 	}
 	if rest := typeText(s.Rest); rest == "_" {
 		lines = append(lines, "...")

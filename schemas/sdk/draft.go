@@ -20,10 +20,11 @@ type Drafting struct {
 	//		"suffix": "subcommand", "description": "…", "entry": "f", "keywords": true,
 	//		"input": SHAPE, "result": SHAPE, "stdin": "field",
 	//		"args": [{"flag": "-n", "parts": [{"from": "field"}]}, {"parts": [{"text": "--"}]}],
-	//		"reads": ["field"], "writes": ["field"], "notes": ["for the user"]}]}
+	//		"reads": ["field"], "writes": ["field"], "changes": ["field"], "notes": ["for the user"]}]}
 	//
 	// Beside "calls", "module" may name a module to run in place of the
 	// program, with the "dir" from which it is found.
-	// A SHAPE is the JSON of a shape.Shape. Reads and writes are the fields that name files.
+	// A SHAPE is the JSON of a shape.Shape. Reads, writes and changes are the fields
+	// that name files: changes are for those that may exist already, as a log does.
 	Flags []string
 }

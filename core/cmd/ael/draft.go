@@ -39,5 +39,6 @@ func draftCommand() *cobra.Command {
 	command.Flags().StringVar(&sample, "sample", "", "run the program once, confined, on the input in this `file` (- for standard input)")
 	command.Flags().StringVar(&request.Entry, "entry", "", "declare this `function` of the program")
 	command.Flags().StringVar(&request.Name, "name", "", "give the call this `name`, and not the file's")
+	command.Flags().StringVar(&request.Runtime, "runtime", "", "run the program with the interpreter at this `path`")
 	return command
 }

@@ -9,7 +9,7 @@ WRITTEN_NAME = re.compile(r"(^|_)(out|dest|target)")
 
 def calls_of_parser(parser: argparse.ArgumentParser, outer: typing.Optional[dict] = None) -> list:
     call = json.loads(json.dumps(outer)) if outer else {
-        "suffix": "", "input": {"kind": "record", "fields": []}, "args": [], "reads": [], "writes": [], "notes": [],
+        "suffix": "", "input": {"kind": "record", "fields": []}, "args": [], "reads": [], "writes": [], "changes": [], "notes": [],
     }  # fmt: skip
     call["description"] = summary(parser.description) or call.get("description", "")
     actions = [action for action in parser._actions if not isinstance(action, (argparse._HelpAction, argparse._VersionAction))]
@@ -95,7 +95,8 @@ def value_of(action: argparse.Action) -> dict:
         return {"kind": "int", "bounds": [{"op": ">=", "value": choices[0]}, {"op": "<=", "value": choices[-1]}]}
     if isinstance(choices, collections.abc.Collection) and all(is_plain(choice) for choice in choices):
         return choice_of(sorted(choices) if isinstance(choices, set) else choices)
-    return shape_of(action.type) if action.type in (int, float) else TEXT
+    kind = action.type.__self__ if getattr(action.type, "__name__", "") == "fromisoformat" else action.type
+    return shape_of(kind) if kind in (int, float) or getattr(kind, "__name__", "") in PATTERNS else TEXT
 
 
 def list_of(action: argparse.Action) -> dict:
@@ -106,9 +107,10 @@ def list_of(action: argparse.Action) -> dict:
 
 
 def access_of(action: argparse.Action) -> str:
-    """Says "reads" or "writes" for an argument that names a file."""
+    """Says "reads", "writes" or "changes" for an argument that names a file."""
     if isinstance(action.type, argparse.FileType):
-        return "reads" if action.type._mode.strip("bt") == "r" else "writes"
+        mode = action.type._mode
+        return "reads" if mode.strip("bt") == "r" else "changes" if "a" in mode or "r" in mode else "writes"
     is_path = "Path" in getattr(action.type, "__name__", "")
     named = FILE_NAME.search(action.dest) or FILE_NAME.search(str(action.metavar).lower())
     if action.nargs != 0 and not action.choices and (is_path or action.type in (None, str) and named):

@@ -12,8 +12,12 @@ ANY = {"kind": "any"}
 TEXT = {"kind": "text"}
 SCALARS = {
     "bool": "bool", "int": "int", "float": "number", "Decimal": "number", "NoneType": "null", "bytes": "bytes",
-    "str": "text", "PurePath": "text", "UUID": "text", "date": "text", "time": "text",
+    "str": "text", "PurePath": "text",
 }  # fmt: skip
+DATE = "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+TIME = "([01][0-9]|2[0-3])(:[0-5][0-9]){1,2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})?"
+PATTERNS = {"date": DATE, "time": TIME, "datetime": "%s([T ]%s)?" % (DATE, TIME), "UUID": "[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"}
+KEY_PATTERNS = {"int": "(0|-?[1-9][0-9]*)", "number": "-?[0-9]+([.][0-9]+)?([eE][+-]?[0-9]+)?", "bool": "(true|false)"}
 ABSENT = inspect.Parameter.empty
 
 
@@ -37,6 +41,8 @@ def shape_of(hint: object, within: tuple = ()) -> dict:
     if issubclass(kind, enum.Enum):
         return choice_of([member.value for member in kind])
     for base in kind.__mro__:
+        if base.__name__ in PATTERNS:
+            return text_like(PATTERNS[base.__name__])
         if base.__name__ in SCALARS:
             return {"kind": SCALARS[base.__name__]}
     return compound_of(kind, parts, within)
@@ -48,7 +54,7 @@ def compound_of(kind: type, parts: tuple, within: tuple) -> dict:
             return {"kind": "record", "rest": ANY}
         return {"kind": "record", "fields": fields_of(kind, within + (kind,))}
     if issubclass(kind, collections.abc.Mapping):
-        return {"kind": "record", "rest": shape_of(parts[1], within) if len(parts) == 2 else ANY}
+        return mapping_of(*(shape_of(part, within) for part in parts)) if len(parts) == 2 else mapping_of(TEXT, ANY)
     if issubclass(kind, tuple) and kind not in within:
         parts, within = parts or tuple(hints_of(kind).values()), within + (kind,) * (kind is not tuple)
         if parts and parts[-1] is not ...:
@@ -56,6 +62,18 @@ def compound_of(kind: type, parts: tuple, within: tuple) -> dict:
     if kind.__module__ in ("builtins", "collections", "collections.abc") and issubclass(kind, collections.abc.Iterable):
         return {"kind": "list", "items": shape_of(parts[0], within) if parts else ANY}
     return ANY
+
+
+def text_like(pattern: str) -> dict:
+    return {"kind": "text", "patterns": [{"text": "^%s$" % pattern}]}
+
+
+def mapping_of(key: dict, value: dict) -> dict:
+    if key["kind"] in KEY_PATTERNS:
+        key = text_like(KEY_PATTERNS[key["kind"]])
+    if "patterns" in key:
+        return {"kind": "record", "patternFields": [{"key": key, "shape": value}]}
+    return {"kind": "record", "rest": value}
 
 
 def choice_of(values: typing.Iterable) -> dict:
