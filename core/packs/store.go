@@ -33,6 +33,8 @@ type Installed struct {
 	Description string `json:"description,omitempty"`
 	Protocol    int    `json:"protocol"`
 	Options     string `json:"options,omitempty"`
+	// Bundled says that it came with some build of ael, which can install it again.
+	Bundled bool `json:"bundled,omitzero"`
 	// Path is the program, and Digest is "sha256:" and the hex digits that its
 	// bytes must hash to. They are not checked here.
 	Path   string `json:"path,omitempty"`

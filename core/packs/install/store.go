@@ -33,6 +33,7 @@ func (r *release) install(ctx context.Context, progress Progress) (*packs.Instal
 			Hintf("add a version of the pack that was made for this ael"))
 	}
 	record := recordOf(verified)
+	record.Bundled = r.bundled
 	if err := record.CheckFormat(); err != nil {
 		return nil, err
 	}
@@ -46,6 +47,9 @@ func (r *release) install(ctx context.Context, progress Progress) (*packs.Instal
 	}
 	if err := packs.WriteJSON(record.RecordPath(), record); err != nil {
 		return nil, err
+	}
+	if r.bundled {
+		prune(record.Pin)
 	}
 	return record.Installed()
 }
@@ -141,7 +145,7 @@ func checkAgainstProof(ctx context.Context, installed packs.Installed, keys []si
 	if err != nil {
 		return err
 	}
-	if installed.Path = ""; installed != recordOf(verified) {
+	if installed.Path, installed.Bundled = "", false; installed != recordOf(verified) {
 		return errors.New("its record differs from what was signed")
 	}
 	return checkProgram(installed.Digest)
