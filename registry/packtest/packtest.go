@@ -2,6 +2,7 @@
 package packtest
 
 import (
+	"archive/zip"
 	"os"
 	"path/filepath"
 	"testing"
@@ -83,4 +84,12 @@ func Corrupt(path string) {
 	data[len(data)-1] ^= 1
 	Check(os.Chmod(path, 0o755))
 	Check(os.WriteFile(path, data, 0))
+}
+
+// Unzip lays out an archive in a new folder.
+func Unzip(t testing.TB, archive string) string {
+	dir, files := t.TempDir(), Must(zip.OpenReader(archive))
+	defer files.Close()
+	Check(os.CopyFS(dir, files))
+	return dir
 }
