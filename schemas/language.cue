@@ -4,6 +4,12 @@ package schemas
 	// list the calls that it may run, as in calls: ["score"]
 	calls?: [...#Text]
 
+	// list the models that it may ask, as in models: ["main"]
+	models?: [...#Text]
+
+	// list what it may offer to a model, as in tools: ["score", "SERVER.TOOL"]
+	tools?: [...#Text]
+
 	// write folders: NAME: {path: "notes", access: "read"}; access may also be "write"
 	folders?: [string]: {
 		path!:   #Text
@@ -15,6 +21,8 @@ package schemas
 		deadline?:    string
 		memory?:      string
 		depth?:       int & >0
+		tokens?:      int & >0 & <=1000000000000
+		turns?:       int & >0 & <=1000000
 		input?:       string
 		output?:      string
 		concurrency?: int

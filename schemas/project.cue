@@ -40,6 +40,12 @@ package schemas
 	// write grants: NODE: {calls: ["score"], folders: notes: {path: "notes", access: "read"}}
 	grants?: [string]: #Grant
 
+	// write models: NAME: {pack: "model/openai", url: "http://127.0.0.1:8080/v1", model: "name"}
+	models?: [string]: #Model
+
+	// write mcpServers: NAME: {pack: "execution/process", program: "..."}
+	mcpServers?: [string]: #Call
+
 	// write toolchains: LANGUAGE: version: "3.11"
 	toolchains?: [string]: #Toolchain
 

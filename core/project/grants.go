@@ -15,7 +15,10 @@ type Grant struct {
 	Position string                 `json:"position"`
 	Calls    []string               `json:"calls,omitempty"`
 	Folders  map[string]FolderGrant `json:"folders,omitempty"`
-	Limits   GrantLimits            `json:"limits"`
+	Models   []string               `json:"models,omitempty"`
+	// Tools are calls, and "SERVER.TOOL".
+	Tools  []string    `json:"tools,omitempty"`
+	Limits GrantLimits `json:"limits"`
 }
 
 // A FolderGrant is a folder and all below it.
@@ -31,13 +34,16 @@ type GrantLimits struct {
 	Run run.Limits `json:"run"`
 	// Depth counts the function calls that are under way at once.
 	Depth int `json:"depth"`
+	// Tokens bound all the models of a run, and Turns each question.
+	Tokens int64 `json:"tokens"`
+	Turns  int64 `json:"turns"`
 }
 
 // DefaultGrantLimits hold where grants names no other.
 func DefaultGrantLimits() GrantLimits {
 	return GrantLimits{
 		Run:   run.Limits{Deadline: run.Duration(time.Minute), Memory: 256 << 20, Input: 16 << 20, Output: 16 << 20},
-		Depth: 10_000,
+		Depth: 10_000, Tokens: 1_000_000, Turns: 16,
 	}
 }
 
@@ -72,7 +78,7 @@ func (p *Project) FolderFault(folder FolderGrant) *run.Problem {
 		At(folder.Position).Hintf(`grant a folder of its own, such as "notes"`)
 }
 
-// GrantFaults are the faults of all granted folders and toolchains.
+// GrantFaults are the faults of all granted folders, toolchains and tool servers.
 func (p *Project) GrantFaults() (faults []*run.Problem) {
 	for _, name := range slices.Sorted(maps.Keys(p.Grants)) {
 		folders := p.Grants[name].Folders
@@ -83,19 +89,16 @@ func (p *Project) GrantFaults() (faults []*run.Problem) {
 			}
 		}
 	}
-	toolchains := *p
-	toolchains.Calls = nil
-	for _, language := range slices.Sorted(maps.Keys(p.Toolchains)) {
-		toolchains.Calls = append(toolchains.Calls, p.Toolchains[language])
-	}
-	return append(faults, toolchains.LiveFaults()...)
+	others := *p
+	others.Calls = p.Programs()[len(p.Calls):]
+	return append(faults, others.LiveFaults()...)
 }
 
 // Writer names a declaration that may change the file at path, or is empty.
 func (p *Project) Writer(path string) string {
 	target, links := fspath.Follow(path)
 	file := []guardedPath{{path, target, links}}
-	for _, call := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains))) {
+	for _, call := range p.Programs() {
 		grants := slices.Clone(call.Permissions.Write)
 		for _, rule := range call.Paths {
 			if rule.Write {

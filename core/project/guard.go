@@ -54,7 +54,7 @@ func (p *Project) Frozen() []string {
 // Writable lists where some program of the project may write as it likes, links included.
 func (p *Project) Writable() []string {
 	var paths []string
-	for _, call := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains))) {
+	for _, call := range p.Programs() {
 		paths = append(paths, call.Permissions.Write...)
 	}
 	slices.Sort(paths)

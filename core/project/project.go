@@ -41,6 +41,9 @@ type Project struct {
 	Toolchains map[string]*Call `json:"toolchains,omitempty"`
 	// Deployments are keyed by name.
 	Deployments map[string]*Deployment `json:"deployments,omitempty"`
+	// Models and Servers, whose tools a model may be offered, are keyed by name.
+	Models  map[string]Model `json:"models,omitempty"`
+	Servers map[string]*Call `json:"servers,omitempty"`
 
 	// Keys and Authorities are files that this process was given for TLS.
 	Keys, Authorities []string `json:"-"`

@@ -23,14 +23,14 @@ var Handshake = plugin.HandshakeConfig{
 
 // Serve runs a pack of any kind until ael ends it. register adds its gRPC
 // services. Through the broker, it can dial services that ael offers.
-func Serve(register func(*grpc.Server, *plugin.GRPCBroker)) {
+func Serve(register func(*grpc.Server, *plugin.GRPCBroker), options ...grpc.ServerOption) {
 	if runtime.GOOS != "linux" { // There the kernel ends a pack with its parent.
 		go endWithParent()
 	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: Handshake,
 		Plugins:         plugin.PluginSet{pluginName: &services{register: register}},
-		GRPCServer:      plugin.DefaultGRPCServer,
+		GRPCServer:      func(own []grpc.ServerOption) *grpc.Server { return grpc.NewServer(append(own, options...)...) },
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
 	})
 }

@@ -50,7 +50,7 @@ func checkCalls(ctx context.Context, nodes *node.Set) (ok bool) {
 			ok = false
 		}
 	}
-	for _, problem := range nodes.Check(ctx, engine) {
+	for _, problem := range append(nodes.Check(ctx, engine), nodes.CheckModels(ctx, engine)...) {
 		cli.PrintProblem(os.Stderr, "", problem)
 		ok = false
 	}

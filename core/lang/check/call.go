@@ -21,6 +21,9 @@ func (c *checker) call(x *syntax.Call) Expr {
 		if inner, ok := callee.X.(*syntax.Select); ok && c.namespace(inner.X) == "call" && callee.Name.Text == "open" {
 			return c.runCall(x, inner.Name, true)
 		}
+		if inner, ok := callee.X.(*syntax.Select); ok && c.namespace(inner.X) == "model" {
+			return c.ask(x, inner.Name, callee.Name)
+		}
 		return c.method(x, c.value(callee.X), callee.Name)
 	}
 	return c.skipArgs(x, c.fault(x.Pos, "call a fn by its name, or call.NAME", "this cannot be called"))

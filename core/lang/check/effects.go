@@ -128,6 +128,8 @@ func (c *checker) grants() {
 			case need.Kind == NeedFolder && !hasFolder:
 				hint = c.suggest(need.Name, sortedKeys(grant.Folders),
 					fmt.Sprintf(`add to ael.cue: grants: %s: folders: %s: {path: %[2]q, access: "read"}`, node.Name, need.Name))
+			case modelGrantHint(node.Name, grant, need) != "":
+				hint = modelGrantHint(node.Name, grant, need)
 			default:
 				continue
 			}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/lang/check"
 	"github.com/ael-lang/ael/core/lang/folder"
 	"github.com/ael-lang/ael/core/lang/syntax"
@@ -29,6 +30,8 @@ type Host interface {
 	Foreign(ctx context.Context, f *check.Function, args []byte) *run.Envelope
 	// Open starts a terminal call. It gives the envelope in place of a session that did not come up.
 	Open(ctx context.Context, name string, input []byte) (Session, *run.Envelope)
+	// Ask gives a model's answer, which is not checked yet.
+	Ask(ctx context.Context, question *chat.Question) *run.Envelope
 	// Folder opens a granted folder, and closes it when the run ends.
 	Folder(name string) (*folder.Folder, error)
 	// Changed is told that a file has been changed.

@@ -24,6 +24,8 @@ func performerOf(name string) performer {
 		return (*thread).close
 	case "folder":
 		return func(_ *thread, x *check.Operation, _ []value.Value) value.Value { return value.Text(x.Target) }
+	case "ask":
+		return (*thread).ask
 	case "yield":
 		return (*thread).yield
 	case "log":

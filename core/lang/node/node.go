@@ -115,7 +115,7 @@ func (s *Set) Callables() (all []run.Callable) {
 	return all
 }
 
-// Calls are the declared calls and the toolchains that the node can come to use.
+// Calls are the declared calls, toolchains and tool servers that the node can come to use.
 func (n *Node) Calls() (calls []*project.Call) {
 	add := func(c *project.Call) {
 		if !slices.Contains(calls, c) {
@@ -127,8 +127,12 @@ func (n *Node) Calls() (calls []*project.Call) {
 			add(n.Project.Toolchains[f.Syntax.Foreign.Language.Text])
 		}
 		for _, need := range f.Needs() {
-			if need.Kind == check.NeedCall {
+			switch need.Kind {
+			case check.NeedCall, check.NeedTool:
 				add(n.Project.Call(need.Name))
+			case check.NeedServer:
+				add(n.Project.Servers[need.Name])
+			default:
 			}
 		}
 	}
@@ -152,6 +156,7 @@ func (n *Node) Describe() run.Callable {
 			callable.Permissions.Read = append(callable.Permissions.Read, folder.Path)
 		}
 	}
+	callable.Reaches = len(n.Models()) > 0
 	for _, c := range n.Calls() {
 		about := call.Describe(c)
 		callable.Writes, callable.Reaches = callable.Writes || about.Writes, callable.Reaches || about.Reaches

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/lang/eval"
 	"github.com/ael-lang/ael/core/lang/folder"
@@ -22,6 +23,7 @@ type host struct {
 	request *run.Request
 	live    run.Live
 	folders map[string]*folder.Folder
+	budget  *chat.Budget
 	// sessions counts the terminal calls that are under way, and has a place for each.
 	sessions sync.WaitGroup
 	places   chan struct{}
@@ -38,7 +40,7 @@ type host struct {
 func (n *Node) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 	began := time.Now()
 	h := &host{Node: n, request: request, live: live, folders: map[string]*folder.Folder{}, places: make(chan struct{}, mostSessions)}
-	h.report.Tokens = noTokens()
+	h.report.Tokens, h.budget = noTokens(), h.budget.Child(n.grant.Limits.Tokens)
 	envelope := &run.Envelope{Call: n.Function.Name, Outcome: run.OK, Report: &h.report}
 	result, problem := h.run(ctx, envelope)
 	if envelope.Result = result; problem != nil {

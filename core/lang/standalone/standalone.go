@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/lang/node"
@@ -85,7 +86,7 @@ func reached(ctx context.Context, nodes *node.Set) (lock *packs.Lock, calls []*p
 		if err != nil {
 			return nil, nil, err
 		}
-		if installed.Kind != "runtime" {
+		if installed.Kind != "runtime" && installed.Kind != "model" {
 			used[name] = true
 		}
 	}
@@ -96,10 +97,20 @@ func reached(ctx context.Context, nodes *node.Set) (lock *packs.Lock, calls []*p
 	}
 	for _, n := range nodes.Nodes(nil) {
 		calls = append(calls, n.Calls()...)
+		for _, name := range n.Models() {
+			used[p.Models[name].Pack] = true
+		}
 	}
 	calls = slices.DeleteFunc(calls, func(c *project.Call) bool { return c.On != "" })
 	for _, c := range calls {
 		used[c.Pack] = true
+	}
+	if slices.ContainsFunc(calls, func(c *project.Call) bool { return p.Servers[c.Name] == c }) {
+		entry, err := packs.FindBundled(chat.ServerPack)
+		if err != nil {
+			return nil, nil, err
+		}
+		lock.Packs[entry.Name], used[entry.Name] = packs.Locked{Version: entry.Version, Bundled: true}, true
 	}
 	maps.DeleteFunc(lock.Packs, func(name string, _ packs.Locked) bool { return !used[name] })
 	return lock, calls, nil

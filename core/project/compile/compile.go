@@ -32,6 +32,8 @@ var sections = []struct {
 	{"registries", (*compiler).readRegistries},
 	{"workers", (*compiler).readWorkers},
 	{"calls", (*compiler).readCalls},
+	{"models", (*compiler).readModels},
+	{"mcpServers", (*compiler).readServers},
 	{"grants", (*compiler).readNodeGrants},
 	{"toolchains", (*compiler).readToolchains},
 	{"deployments", (*compiler).readDeployments},

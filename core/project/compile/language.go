@@ -22,6 +22,7 @@ func (c *compiler) readNodeGrants(section node) {
 			path := folder.get("path")
 			grant.Folders[handle] = project.FolderGrant{Path: path.file(), Write: folder.get("access").text() == "write", Position: path.position()}
 		}
+		c.readModelGrants(grant, n)
 		c.project.Grants[name] = grant
 	}
 }
@@ -29,10 +30,15 @@ func (c *compiler) readNodeGrants(section node) {
 func readGrantLimits(n node) project.GrantLimits {
 	limits := project.DefaultGrantLimits()
 	for name, limit := range n.fields() {
-		if name != "depth" {
+		switch count, _ := limit.data().Int64(); name {
+		case "depth":
+			limits.Depth = int(count)
+		case "tokens":
+			limits.Tokens = count
+		case "turns":
+			limits.Turns = count
+		default:
 			readLimit(&limits.Run, name, limit)
-		} else if depth, err := limit.data().Int64(); err == nil {
-			limits.Depth = int(depth)
 		}
 	}
 	return limits
