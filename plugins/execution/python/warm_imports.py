@@ -27,6 +27,8 @@ LIBRARY = os.path.dirname(os.__file__) + "/"
 CHANGES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.link", "os.symlink", "os.chmod", "os.chown", "os.truncate", "os.utime")
 ACTS = ("os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "subprocess.Popen", "sqlite3.connect", "socket.connect",
         "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+# Libraries run these to learn about the machine.
+QUESTIONS = (["uname", "-p"], ["/sbin/ldconfig", "-p"], ["lscpu"])
 STREAMS = (0, 1, 2, 3) if entry else (0, 1, 2)
 importing, streams = None, []
 
@@ -114,7 +116,7 @@ def private(path: object) -> bool:
 
 
 def forbid_acts(event: str, details: tuple) -> None:
-    if not importing:
+    if not importing or event in ("subprocess.Popen", "os.posix_spawn") and list(details[1]) in QUESTIONS:
         return
     writes = event in CHANGES or event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
     if event in ACTS or writes and not private(details[0]) or event == "exec" and not installed(getattr(details[0], "co_filename", "")):
