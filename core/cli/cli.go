@@ -88,7 +88,7 @@ func Await(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
 
 // PrintError prints err, or each of the errors joined in it.
 func PrintError(w io.Writer, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost join is a list of faults
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // Only the outermost join is a list of faults.
 		for _, each := range joined.Unwrap() {
 			PrintError(w, each)
 		}

@@ -29,8 +29,8 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 	p := shell(t, echo)
 	p.Write("broken.json", "{\n  \"name\": \"a\",\n}\n")
 	wantIn(t, p.Run("call", "echo", "--input", "broken.json").Stderr, "broken.json:", "bad_input", "hint:")
-	p.Write("misspelt.json", "{\n  \"nmae\": \"a\"\n}\n")
-	wantIn(t, p.Run("call", "echo", "--input", "misspelt.json").Stderr, "misspelt.json:2:", "nmae", "name")
+	p.Write("misspelt.json", "{\n  \"namme\": \"a\"\n}\n")
+	wantIn(t, p.Run("call", "echo", "--input", "misspelt.json").Stderr, "misspelt.json:2:", "namme", "name")
 	if problem := p.Call(run.BadInput, "echo", "name=a", "n=many").Error; problem.Path != "n" {
 		t.Errorf("got %+v", problem)
 	}
