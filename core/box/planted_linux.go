@@ -23,7 +23,7 @@ func (l *layout) checkNotPlanted(policy *Policy) error {
 		}
 		for _, link := range links {
 			if fspath.LeadsOut(link.Path, target, policy.Writable) {
-				return run.Problemf(run.Unavailable, "%s leads by a link to %s, out of a folder that a call may write to", name, target).
+				return run.Problemf(run.Unavailable, "%s cannot be granted: it leads by a link to %s, out of a folder that a call may write to", name, target).
 					Hintf("if that link is yours, name what it leads to instead")
 			}
 		}

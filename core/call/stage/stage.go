@@ -41,7 +41,7 @@ func (s *Set) Add(rule project.Path, name string) (string, error) {
 	}
 	under, planted := fspath.Planted(rule.Under, s.Writable)
 	if planted {
-		return "", run.Problemf(run.Unavailable, "%s leads by a link to %s, out of a folder that a call may write to", rule.Under, under).
+		return "", run.Problemf(run.Unavailable, "%s cannot be granted: it leads by a link to %s, out of a folder that a call may write to", rule.Under, under).
 			Hintf("if that link is yours, name what it leads to instead")
 	}
 	if _, err := os.Stat(under); err != nil {
