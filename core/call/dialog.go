@@ -60,8 +60,8 @@ func (a *attempt) bindDialog() (d *dialog, err error) {
 			return nil, err
 		}
 		// Only the declaration's own text may hold keys such as Ctrl-C.
-		if exchange.Send.Text == "" || len(s.send) > terminal.MaxLine {
-			if err := terminal.CheckLine(s.send); err != nil && exchange.Send.From != "" {
+		if exchange.Send.Text == "" || len(s.send) > run.MaxLine {
+			if err := run.CheckLine(s.send); err != nil && exchange.Send.From != "" {
 				return nil, inField(exchange.Send.From, err)
 			} else if err != nil {
 				return nil, run.AsProblem(err, "").At(a.call.At("dialog"))

@@ -131,7 +131,7 @@ func (a *attempt) writeHint(path string) string {
 // those in quotes, then words from the end, since a program's own name leads the line.
 func (a *attempt) pathsIn(line string) []string {
 	var names []string
-	for _, found := range regexp.MustCompile("['\"‘`]([^'\"’]+)['\"’]").FindAllStringSubmatch(line, -1) {
+	for _, found := range regexp.MustCompile("(?:^|\\W)['\"‘`]([^'\"’]+)['\"’]").FindAllStringSubmatch(line, -1) {
 		names = append(names, found[1])
 	}
 	words := strings.Fields(line)

@@ -3,7 +3,6 @@ package call
 import (
 	"context"
 
-	"github.com/ael-lang/ael/core/call/terminal"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -28,8 +27,11 @@ func (d *dialog) follow(ctx context.Context, gone <-chan struct{}) error {
 				controls = nil
 			} else if control.Line == nil {
 				d.control(control, gone)
-			} else if err := terminal.CheckLine(*control.Line); err != nil {
-				return err
+			} else if err := run.CheckLine(*control.Line); err != nil {
+				// The program has run, so the outcome cannot be one that says nothing did.
+				problem := run.AsProblem(err, "")
+				problem.Outcome, problem.Cause = run.Failed, problem.Outcome
+				return problem
 			} else {
 				queued = append(queued, *control.Line)
 			}
@@ -66,8 +68,6 @@ func (d *dialog) awaitAnswer(ctx context.Context) <-chan struct{} {
 		defer close(done)
 		if answer, found := d.session.Await(ctx, d.prompt); found {
 			d.events.emit(run.EventAnswer, []byte(d.secrets.Text(string(answer))))
-		} else if ctx.Err() == nil {
-			d.events.emit(run.EventAnswer, []byte(d.secrets.Text(string(d.session.Shown()))))
 		}
 	})
 	return done

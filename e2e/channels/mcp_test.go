@@ -117,10 +117,14 @@ func TestMCPOnTheWire(t *testing.T) {
 		gone := nap.await()
 		wantAll(t, use("send", `,"keys":"\u0003"`), `"state":"ready"`)
 		gone()
+		wantAll(t, client.tool("shell_send", `{"session":"`+session+`","line":"a\nb"}`).Content[0].Text, "bad_input", "the session goes on")
 		wantAll(t, use("send", `,"line":"echo $n"`), `"output":"6`)
 		wantAll(t, client.tool("shell_send", `{"sesion":"x"}`).Content[0].Text, "bad_input", "session")
 		wantAll(t, use("close", ""), `"state":"ended"`)
 		wantAll(t, client.tool("shell_send", `{"session":"`+session+`"}`).Content[0].Text, "there is no session", "shell_open")
+
+		session = decode[map[string]string](t, string(client.tool("shell_open", "{}").Structured))["session"]
+		wantAll(t, client.tool("shell_send", `{"session":"`+session+`","line":"exit 3"}`).Content[0].Text, "failed", "status 3")
 	})
 }
 

@@ -55,3 +55,19 @@ func Printable(text string) string {
 	}
 	return out.String()
 }
+
+// MaxLine is the longest line that a terminal passes on whole, in bytes.
+const MaxLine = 4094
+
+// CheckLine refuses text that would not arrive as one line of text.
+func CheckLine(line string) error {
+	if len(line) > MaxLine {
+		return Problemf(BadInput, "a line of %d bytes is too long for a terminal, which takes %d", len(line), MaxLine).
+			Hintf("send less, or pass the text in a file")
+	}
+	if at := strings.IndexFunc(line, unicode.IsControl); at >= 0 {
+		return Problemf(BadInput, "%q would act as a key, not as text", []rune(line[at:])[0]).
+			Hintf("send one line, with no tabs or other control characters")
+	}
+	return nil
+}

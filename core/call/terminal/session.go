@@ -10,13 +10,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/ael-lang/ael/schemas/run"
 )
-
-// MaxLine is the longest line that a terminal passes on whole, in bytes.
-const MaxLine = 4094
 
 // lookBack bounds how much old output a pattern is tried against again.
 const lookBack = 4096
@@ -37,19 +33,6 @@ func Expect(pattern string) (*Pattern, error) {
 func Prompt(pattern string) (*Pattern, error) {
 	compiled, err := regexp.Compile(`(?m)(?:` + pattern + `) *\z`)
 	return &Pattern{pattern, compiled}, err
-}
-
-// CheckLine refuses text that would not arrive as one line of text.
-func CheckLine(line string) error {
-	if len(line) > MaxLine {
-		return run.Problemf(run.BadInput, "a line of %d bytes is too long for a terminal, which takes %d", len(line), MaxLine).
-			Hintf("send less, or pass the text in a file")
-	}
-	if at := strings.IndexFunc(line, unicode.IsControl); at >= 0 {
-		return run.Problemf(run.BadInput, "%q would act as a key, not as text", []rune(line[at:])[0]).
-			Hintf("send one line, with no tabs or other control characters")
-	}
-	return nil
 }
 
 // A Session joins a program's terminal to whoever talks to it. The program's
@@ -159,7 +142,7 @@ func (s *Session) Await(ctx context.Context, pattern *Pattern) (before []byte, f
 // match looks at the lines that are new since tried, and a little before them.
 func (s *Session) match(pattern *Pattern, tried int) (before []byte, found bool, nowTried int) {
 	done, line := s.shown.done, s.shown.line
-	if s.sent != nil && len(line) <= MaxLine && strings.HasPrefix(*s.sent, string(line)) {
+	if s.sent != nil && len(line) <= run.MaxLine && strings.HasPrefix(*s.sent, string(line)) {
 		return nil, false, 0 // All that is shown so far may be echo.
 	}
 	from := bytes.LastIndexByte(done[:max(0, min(tried, len(done))-lookBack)], '\n') + 1

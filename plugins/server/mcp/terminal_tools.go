@@ -129,6 +129,12 @@ func (s *sessionTools) send(ctx context.Context, r *request) *mcp.CallToolResult
 		return refused
 	}
 	defer func() { <-j.terminal.turn }()
+	if arguments.Line != nil {
+		if err := run.CheckLine(*arguments.Line); err != nil {
+			problem := run.AsProblem(err, "")
+			return failure("%s: bad_input\nline: %s\nNothing was typed, and the session goes on: %s.", r.Params.Name, problem.Message, problem.Hint)
+		}
+	}
 	sent := arguments.Keys == "" || j.terminal.send(run.Control{Keys: []byte(arguments.Keys)})
 	if sent && arguments.Line != nil {
 		sent = j.terminal.send(run.Control{Line: arguments.Line})
