@@ -55,6 +55,6 @@ package schemas
 		senders?: [...#Text]
 	}
 
-	// name the gateway through which a board reaches calls
+	// name the serial line through which a board reaches calls, such as gateway: "/dev/ttyUSB0"
 	gateway?: #Text
 }

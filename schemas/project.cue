@@ -32,6 +32,8 @@ package schemas
 	callers?: [string]: {
 		// a token is never written here: declare a secret, and write token: {secret: "name"}
 		token?: {secret!: #Text}
+		// name the serial line of a board, such as device: "/dev/ttyUSB0"
+		device?: #Text
 		tenant?: #Text
 		// list what this caller may call, or write calls: ["*"]
 		calls!: [...#Text]
@@ -70,7 +72,7 @@ package schemas
 	// write reports: false, or reports: {hide: ["tokens"], off: ["http"]}
 	reports?: bool | {
 		hide?: [..."time" | "tokens" | "tokens.input" | "tokens.output" | "tokens.total"]
-		off?: [..."cli" | "http" | "grpc" | "websocket" | "socket" | "mcp"]
+		off?: [..."cli" | "http" | "grpc" | "websocket" | "socket" | "mcp" | "gateway"]
 	}
 }
 

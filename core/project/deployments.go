@@ -13,7 +13,7 @@ type Deployment struct {
 	Position string `json:"position"`
 	// Place is keyed by node or agent.
 	Place map[string]Placement `json:"place,omitempty"`
-	// Gateway names the gateway through which a board reaches calls.
+	// Gateway is the serial line through which a board reaches calls.
 	Gateway string `json:"gateway,omitempty"`
 }
 

@@ -213,9 +213,11 @@ type Registry struct {
 // A Caller is someone who may use the network channels.
 type Caller struct {
 	// TokenSecret names a secret. Without it, the caller is known by certificate.
-	TokenSecret string   `json:"tokenSecret,omitempty"`
-	Tenant      string   `json:"tenant"`
-	Calls       []string `json:"calls"`
+	TokenSecret string `json:"tokenSecret,omitempty"`
+	// Device, if set, is the serial line by which alone the caller is known.
+	Device string   `json:"device,omitempty"`
+	Tenant string   `json:"tenant"`
+	Calls  []string `json:"calls"`
 }
 
 // A Worker is another ael that runs calls for this one, or a pool of them.

@@ -83,6 +83,8 @@ func (e *edition) identify(caller run.Credential) (principal, error) {
 	switch {
 	case caller.Owner:
 		return principal{name: "owner", calls: everyCall, owner: true, inside: caller.Channel == run.CommandLine.Channel}, nil
+	case caller.Channel == run.GatewayChannel:
+		return e.identifyDevice(caller.CommonName)
 	case caller.Token != "":
 		if who, ok := e.tokens().callers[sha256.Sum256([]byte(caller.Token))]; ok {
 			return who, nil
@@ -93,7 +95,7 @@ func (e *edition) identify(caller run.Credential) (principal, error) {
 	case len(e.project.Callers) == 0:
 		return principal{name: caller.CommonName, tenant: caller.CommonName, calls: everyCall}, nil
 	}
-	if declared, ok := e.project.Callers[caller.CommonName]; ok && declared.TokenSecret == "" {
+	if declared, ok := e.project.Callers[caller.CommonName]; ok && declared.TokenSecret == "" && declared.Device == "" {
 		return principal{name: caller.CommonName, tenant: declared.Tenant, calls: declared.Calls}, nil
 	}
 	return principal{}, run.Refuse(run.ErrUnauthenticated, run.Problemf("", "no caller is known by a certificate for %q", caller.CommonName).

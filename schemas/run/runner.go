@@ -56,7 +56,7 @@ func (r refusal) Unwrap() error        { return r.problem }
 
 // A Credential is what a channel saw of its client. The core decides who that is.
 type Credential struct {
-	// Channel is "cli", "http", "grpc", "websocket", "socket" or "mcp".
+	// Channel is "cli", "http", "grpc", "websocket", "socket", "mcp" or "gateway".
 	Channel string
 	Token   string
 	// CommonName comes from a client certificate that the channel verified.
@@ -65,6 +65,9 @@ type Credential struct {
 	// standard input and output, and the socket.
 	Owner bool
 }
+
+// GatewayChannel knows its callers by their serial lines. Its CommonName is a device.
+const GatewayChannel = "gateway"
 
 // CommandLine is the credential of ael's own commands.
 var CommandLine = Credential{Channel: "cli", Owner: true}

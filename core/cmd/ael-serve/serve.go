@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -26,13 +27,14 @@ var endpointFlags = []struct {
 	{host.Endpoint{Name: "grpc", Pack: "server/grpc", Network: "tcp"}, "serve gRPC at this `address`", "%s", "%s"},
 	{host.Endpoint{Name: "mcp", Pack: "server/mcp", Network: "tcp"}, "serve MCP over HTTP at this `address`", "http://%s/mcp", "https://%s/mcp"},
 	{host.Endpoint{Name: "socket", Pack: "server/http", Network: "unix"}, "serve a socket at this `path`, for you alone", "%s", "%s"},
+	{host.Endpoint{Name: "gateway", Pack: "server/gateway"}, "serve boards on these serial `devices`, as in /dev/ttyUSB0,/dev/ttyACM0@9600", "%s", "%s"},
 }
 
 func serveCommand() *cobra.Command {
 	var config host.Config
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the project over HTTP, gRPC, MCP or a socket",
+		Short: "Serve the project over HTTP, gRPC, MCP, a socket or serial lines",
 		Long: `Serve the project. Callers send "Authorization: Bearer TOKEN". With no callers
 declared, the token is $AEL_TOKEN, or one that is made and printed.
 
@@ -46,20 +48,34 @@ Edits to ael.cue take effect at once. SIGTERM or Ctrl-C lets the runs in progres
 				}
 			}
 			if len(config.Endpoints) == 0 {
-				return run.Problemf("", "ael serve needs something to serve on").Hintf("add --http 127.0.0.1:8080, or --grpc, --mcp or --socket")
+				return run.Problemf("", "ael serve needs something to serve on").Hintf("add --http 127.0.0.1:8080, or --grpc, --mcp, --socket or --gateway")
 			}
 			return serveUntilStopped(command, config)
 		},
 	}
 	flags := command.Flags()
 	for _, each := range endpointFlags {
-		flags.String(each.Name, "", each.usage)
+		flags.Var(new(once), each.Name, each.usage)
 	}
 	addTLSFlags(command, &config.TLS)
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "listen off loopback without TLS, since a proxy ends it")
 	flags.StringSliceVar(&config.AllowedHosts, "allow-host", nil, "a host `name` by which clients reach this server")
 	addRoomFlags(command, &config, 64)
 	return command
+}
+
+// once is a flag that refuses a second value, which would replace the first unseen.
+type once string
+
+func (o *once) String() string { return string(*o) }
+func (o *once) Type() string   { return "string" }
+
+func (o *once) Set(value string) error {
+	if *o != "" {
+		return errors.New("the flag is given twice")
+	}
+	*o = once(value)
+	return nil
 }
 
 func addTLSFlags(command *cobra.Command, files *host.TLS) {

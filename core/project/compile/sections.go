@@ -88,12 +88,18 @@ func (c *compiler) readCallers(section node) {
 		token := n.get("token").get("secret")
 		caller := project.Caller{
 			TokenSecret: c.readSecretName(token),
+			Device:      n.get("device").text(),
 			// Callers share resident processes only where they say so.
 			Tenant: cmp.Or(n.get("tenant").text(), name),
 			Calls:  c.readCallNames(n.get("calls")),
 		}
 		if other, taken := owners[caller.TokenSecret]; taken && caller.TokenSecret != "" {
 			token.doubt("is also the token of %q, so the two could not be told apart", other).hint("give each caller a secret of its own")
+		}
+		if other, taken := c.project.CallerAt(caller.Device); taken {
+			n.get("device").doubt("is also the device of %q", other).hint("give each board a line of its own")
+		} else if caller.Device != "" && caller.TokenSecret != "" {
+			n.get("device").doubt("a caller is known by a token or by a device, not by both").hint("declare two callers")
 		}
 		owners[caller.TokenSecret] = name
 		c.project.Callers[name] = caller
