@@ -15,7 +15,7 @@ import (
 )
 
 // ServerPack is the bundled pack that speaks to tool servers.
-const ServerPack = "model/mcp"
+const ServerPack = "model/mcpclient"
 
 // A server is a confined program, joined by two pipes to the pack that speaks its protocol.
 type server struct {

@@ -100,7 +100,7 @@ func (c *compiler) conformProject(root node) {
 			section.fault("unknown field").hint("%s; a helper's name starts with _, and a type's with #", project.Suggest(name, known))
 		case name == "include":
 			section.fault("cannot be computed").hint(includeHint)
-		case name != "calls" || section.data().Kind() != cue.StructKind:
+		case name != "calls" && name != "mcpServers" || section.data().Kind() != cue.StructKind:
 			conform(section, top.field(name))
 		}
 	}

@@ -1,4 +1,4 @@
-// Command mcp is the pack model/mcp: the client of one MCP server, which ael
+// Command mcpclient is the pack model/mcpclient: the client of one MCP server, which ael
 // has started and confined. It offers the server no roots, sampling or elicitation.
 package main
 
