@@ -31,6 +31,9 @@ type Box struct {
 	current *running
 }
 
+// leastMemory is what the kernel needs to start a process at all.
+const leastMemory = 64 << 10
+
 // A lack is something that this host does not have.
 type lack struct {
 	what   wire.Lack
@@ -44,6 +47,9 @@ var noNamespaces atomic.Pointer[lack]
 
 // Open prepares a box, or refuses as unavailable what this host cannot enforce.
 func Open(policy Policy) (*Box, error) {
+	if memory := policy.Limits.Memory; memory > 0 && memory < leastMemory {
+		return nil, run.Problemf(run.Unavailable, "no program can start under a memory limit of %s", memory).Hintf(`give the limit a unit, as in "64MiB"`)
+	}
 	b, err := openStrongest(policy)
 	missing, lacking := errors.AsType[*lack](err)
 	if !lacking {

@@ -161,7 +161,17 @@ func (p *Planner) declare(c *project.Call, options Options) Declaration {
 	for _, path := range c.Paths {
 		declaration.Data = append(declaration.Data, path.Under)
 	}
+	// A script that one call writes must not make all beside it another call's code.
+	declaration.Data = append(declaration.Data, p.writable...)
+	for _, other := range p.project.Calls {
+		for _, path := range other.Paths {
+			if path.Write {
+				declaration.Data = append(declaration.Data, path.Under)
+			}
+		}
+	}
 	slices.Sort(declaration.Data)
+	declaration.Data = slices.Compact(declaration.Data)
 	return declaration
 }
 
