@@ -82,7 +82,7 @@ func TestOtherWarmPythonProgramsEqualColdOnes(t *testing.T) {
 			"shadow/main.py": "import struct, base64\nprint(struct.OWN)", "shadow/struct.py": "OWN = 1\nprint('own struct')",
 			"talks.py":   "import json\nimport this\nprint('after')",
 			"ordered.py": "import os\nos.environ['TZ'] = 'X'\nimport sys\nprint('csv' in sys.modules)\nimport csv",
-			"file.py":    "import sys\nopen(sys.argv[1], 'x').write('[1]')",
+			"file.py":    "import sys\nunclosed = open(sys.argv[1], 'x')\ndef write(): unclosed.write('[1]')\nwrite()",
 		})
 	s.alike("\x00tool\x00", run.Failed, "module", "")
 	s.alike("function.py", run.OK, "function", `{"n":2}`)

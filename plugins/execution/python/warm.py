@@ -8,22 +8,41 @@ def read_exactly(size: int) -> bytes:
     return data
 
 
-class LastFlush:
-    """Saves the run's files that a library still holds, once all else has been ended."""
+def end_own_modules() -> None:
+    """Ends the program and all that it imported, in the order in which Python would."""
+    gc.collect()
+    names = list(iter(reversed(sys.modules).__next__, last_preloaded)) + ["__main__"]
+    modules = [_weakref.ref(sys.modules[name]) for name in names if type(sys.modules[name]) is type(sys)]
+    for name in reversed(names):
+        sys.modules[name] = None
+    gc.collect()
+    for module in filter(None, (reference() for reference in modules)):
+        for name in sorted(vars(module), key=lambda name: name[:1] != "_" or name[:2] == "__"):
+            if name != "__builtins__":
+                vars(module)[name] = None
 
-    def __del__(self, objects: object = gc.get_objects, is_file: object = sys.modules["_io"]._IOBase.__subclasscheck__, kind: type = type) -> None:
-        for each in objects():
-            try:
-                is_file(kind(each)) and each.flush()
-            except:  # Even the names of exceptions may be gone by now.
-                pass
+
+def flush_files(first_descriptor: int) -> None:
+    for each in gc.get_objects():  # These are the run's own, though a library may hold them.
+        try:
+            issubclass(type(each), _io._IOBase) and each.fileno() >= first_descriptor and each.flush()
+        except Exception:
+            pass
 
 
-def keep_libraries() -> None:
-    """Taking the libraries apart at exit would be most of a short run."""
-    sys.last_flush = LastFlush()
-    for name in preloaded:
-        sys.modules.pop(name, None)
+def exit_early() -> None:
+    """Taking the libraries apart would be most of a short run. Any but a plain end is left to Python."""
+    threads = getattr(sys.modules.get("threading"), "active_count", int)()
+    if status not in range(256) or threads > 1 or not ctypes or (sys.stdout, sys.stderr) != (sys.__stdout__, sys.__stderr__):
+        return
+    try:
+        sys.stdout.flush(), sys.stderr.flush()
+    except Exception:
+        return
+    flush_files(3)  # The collector can close a file before its buffer.
+    end_own_modules()
+    flush_files(0)
+    c_exit(status)
 
 
 def without_adapter(hook: object) -> object:
@@ -45,8 +64,8 @@ def compile_program() -> object:
         return None
 
 
-may_fork = offered()
-atexit.register(keep_libraries)  # The first to be registered is the last to run.
+may_fork, status, c_exit = offered(), None, ctypes and ctypes.PyDLL(None).exit
+atexit.register(exit_early)  # The first to be registered is the last to run.
 sys.argv[:] = [program or "-m"]
 if entry:
     __import__("json")
@@ -56,9 +75,7 @@ elif module_name:
 if own_folder:
     sys.path.insert(0, os.path.dirname(os.path.realpath(program)) if program else FOLDER)
 preload_all()
-preloaded = {name: module for name, module in sys.modules.items() if name not in BUILT_IN}
-if ctypes:
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(preloaded))
+last_preloaded = next(reversed(sys.modules))
 forks = may_fork and ctypes and not shares_something() and not keeps_threads()
 gc.freeze()
 if forks:
@@ -84,6 +101,10 @@ try:
         sys.modules["runpy"]._run_module_as_main(module_name)
     else:
         exec(code, vars(main))
+    status = 0
+except SystemExit as ending:
+    status = 0 if ending.code is None else ending.code if isinstance(ending.code, int) else None
+    raise
 except BaseException:
     sys.excepthook = without_adapter(sys.excepthook)
     raise

@@ -8,7 +8,9 @@ own_folder = [path for path in sys.path[:1] if not path]
 del sys.path[: len(own_folder)]  # No module of the program's is meant here.
 
 import _ast as ast
+import _io
 import _socket
+import _weakref
 import atexit
 import gc
 import os
