@@ -3,6 +3,8 @@ package warm
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -148,15 +150,15 @@ func TestResidentsGrowAndShrinkWithLoad(t *testing.T) {
 	equal(t, "its calls", s.result("count", "{}"), "2")
 }
 
-func needLimits(t *testing.T, p *rig.Project) {
-	if result := p.Run("check"); strings.Contains(result.Stdout+result.Stderr, "cannot be enforced") {
-		rig.Lacking(t, "control groups", "see ael doctor")
+func needEnforced(t *testing.T, p *rig.Project) {
+	if result := p.Run("check"); strings.Contains(result.Stdout+result.Stderr, "this host cannot") {
+		rig.Lacking(t, "control groups and namespaces", "see ael doctor")
 	}
 }
 
 func TestCPUIsLimitedForEachCallAndMemoryForTheProcess(t *testing.T) {
 	p := project(t, counterCall+`calls: count: limits: {cpu: "1s", memory: "100MiB"}`, counterFiles())
-	needLimits(t, p)
+	needEnforced(t, p)
 	s := served(t, p)
 	for i := range 4 {
 		equal(t, "calls within the limit", s.result("count", `{"do":"spin","text":"0.3"}`), fmt.Sprint(i+1))
@@ -193,4 +195,24 @@ func TestAResidentMaySaveItsWorkWhenAelEnds(t *testing.T) {
 	p.Call(run.OK, "note")
 	saved, _ := os.ReadFile(filepath.Join(p.Dir, "out/log"))
 	equal(t, "the file", string(saved), "buffered")
+}
+
+func TestAResidentKeepsItsConnectionsAndAddresses(t *testing.T) {
+	destination := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+	t.Cleanup(destination.Close)
+	port := destination.URL[strings.LastIndex(destination.URL, ":")+1:]
+	p := project(t, `calls: fetch: _python & {program: "fetch.py", entry: "fetch", start: "resident", permissions: network: ["*.shop.localhost:`+port+`"]}`,
+		map[string]string{"fetch.py": `import socket
+from http.client import HTTPConnection
+address = socket.gethostbyname("api.shop.localhost"), ` + port + `
+kept = HTTPConnection(*address)
+def get(connection):
+    connection.request("GET", "/")
+    return connection.getresponse().read().decode()
+def fetch(): return get(kept) + " and " + get(HTTPConnection(*address))`})
+	needEnforced(t, p)
+	s := served(t, p)
+	for range 3 {
+		equal(t, "the answers", s.result("fetch", ""), `"reached and reached"`)
+	}
 }

@@ -261,7 +261,7 @@ func TestTheDeadlineOfAWarmCallBeginsWithTheCall(t *testing.T) {
 func TestAWarmCallHasItsLimits(t *testing.T) {
 	p := project(t, both("grow", `_python & {program: "grow.py", input: size: int, args: [{from: "size"}], limits: {memory: "64MiB", processes: 1}}`),
 		map[string]string{"grow.py": "import sys\nprint(len(b'x' * (int(sys.argv[1]) << 20)))"})
-	needLimits(t, p)
+	needEnforced(t, p)
 	s := served(t, p)
 	s.alike("grow.py", run.Limit, "grow", `{"size":100}`)
 	s.alike("grow.py", run.OK, "grow", `{"size":40}`)
@@ -273,4 +273,11 @@ func TestAOneOffCallStartsCold(t *testing.T) {
 	if shown := p.Must("explain", "how").Stdout; !strings.Contains(shown, "Waits for the call") {
 		t.Errorf("ael explain does not show the adapter:\n%s", shown)
 	}
+}
+
+func TestEachLineAfterTheFirstFewIsWarm(t *testing.T) {
+	p := project(t, `calls: how: _python & {program: "how.py", start: "warm", input: n: int}`,
+		map[string]string{"how.py": "import sys\nprint('warm' if sys._getframe().f_back else 'cold', end='')"})
+	printed := p.Pipe(strings.Repeat("{\"n\":1}\n", 6), "call", "how", "--each", "-", "--jobs", "1").Stdout
+	equal(t, "warm runs in "+printed, strings.Count(printed, `"warm"`), 4)
 }

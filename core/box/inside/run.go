@@ -88,6 +88,9 @@ func (r *run) watch() (err error) {
 			return err
 		}
 		if tally, ok := message.(*wire.Tally); ok {
+			if tally.Wanted && len(r.network.names) > maxNames/2 {
+				return nil // Its next call could run out of addresses, so a new process takes over.
+			}
 			if err := r.tally(tally.Wanted); err != nil {
 				return err
 			}
@@ -111,10 +114,11 @@ func (r *run) watch() (err error) {
 // tally ends one of the calls that a long-lived program serves.
 func (r *run) tally(wanted bool) (err error) {
 	if wanted {
-		counts := wire.End{Running: true, Refused: r.network.finish()}
+		counts := wire.End{Running: true, Refused: r.network.refused}
 		r.groups.measure(&counts)
 		err = core.Send(&counts)
 	}
+	r.network.refused = nil // The addresses that it has looked up stay good.
 	r.groups.cpu.before = r.groups.cpu.total()
 	return errors.Join(err, r.groups.resetPeak())
 }
