@@ -31,7 +31,7 @@ func (f *Flags) runEach(ctx context.Context, target Target, request run.Request,
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer closeInput(file)
 	limits := target.Limits.Narrow(request.Limits)
 	jobs := run.Limits{Concurrency: cmp.Or(f.jobs, runtime.NumCPU())}.Narrow(limits).Concurrency
 	ctx, cancel := context.WithCancel(ctx)

@@ -159,7 +159,7 @@ func (f *Flags) readInput(ctx context.Context, limit run.Size) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer closeInput(file)
 		return io.ReadAll(io.LimitReader(home.Text(file), int64(limit)+1))
 	})
 }
@@ -173,6 +173,13 @@ func open(name string) (*os.File, error) {
 		return nil, run.Problemf("", "cannot read the input: %v", err).Hintf("give the path of a JSON file, or - for standard input")
 	}
 	return file, nil
+}
+
+// closeInput leaves standard input open, so that no pipe is ever given descriptor 0.
+func closeInput(file *os.File) {
+	if file != os.Stdin {
+		_ = file.Close()
+	}
 }
 
 func sourceName(flag string) string {
