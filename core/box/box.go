@@ -44,6 +44,8 @@ type Policy struct {
 	Limits run.Limits
 	// Trusted runs programs unconfined if this host cannot enforce the permissions.
 	Trusted bool
+	// Isolate wants user, mount, process and network namespaces, whoever the caller is, and whatever is trusted.
+	Isolate bool
 }
 
 // enforced is what holds in a box that was opened for the policy.

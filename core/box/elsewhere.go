@@ -26,6 +26,9 @@ type Box struct {
 
 // Open refuses all but an unconfined or trusted policy with no limits.
 func Open(policy Policy) (*Box, error) {
+	if policy.Isolate {
+		return nil, notIsolated("it has no Linux namespaces")
+	}
 	system := runtime.GOOS + "/" + runtime.GOARCH
 	if names := policy.limitNames(); len(names) > 0 {
 		return nil, run.Problemf(run.Unavailable, "the limit on %s cannot be enforced on %s", strings.Join(names, " and "), system).

@@ -23,7 +23,7 @@ type helper struct {
 	*poller
 }
 
-func startHelper(namespaces, confined, ownNetwork bool) (*helper, error) {
+func startHelper(namespaces, confined, ownNetwork, ownUser bool) (*helper, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func startHelper(namespaces, confined, ownNetwork bool) (*helper, error) {
 		flags = unix.CLONE_NEWNS
 	}
 	// Root needs no user namespace, unless a container has taken its capabilities.
-	if err = unix.EPERM; flags == 0 || os.Geteuid() == 0 {
+	if err = unix.EPERM; flags == 0 || os.Geteuid() == 0 && !ownUser {
 		h.pid, err = fork(pair[1], &syscall.SysProcAttr{Cloneflags: flags})
 	}
 	if flags != 0 && errors.Is(err, unix.EPERM) {

@@ -55,6 +55,9 @@ func Open(policy Policy) (*Box, error) {
 	if !lacking {
 		return b, err
 	}
+	if policy.Isolate && missing.what != wire.LacksControlGroups {
+		return nil, notIsolated(missing.detail)
+	}
 	forLimits := missing.what == wire.LacksControlGroups || missing.what == wire.LacksNamespaces && policy.Limits.Temp > 0
 	if policy.Trusted && !policy.Unconfined && !forLimits {
 		policy.Unconfined = true
@@ -65,6 +68,9 @@ func Open(policy Policy) (*Box, error) {
 
 // openStrongest does without namespaces if the host has none and the policy needs none.
 func openStrongest(policy Policy) (*Box, error) {
+	if policy.Isolate {
+		return openWith(policy, true)
+	}
 	if policy.Unconfined && policy.Limits.Temp == 0 {
 		return openWith(policy, false)
 	}
@@ -93,7 +99,7 @@ func openWith(policy Policy, namespaces bool) (_ *Box, err error) {
 	// The paths are worked out while the helper starts.
 	described := make(chan error, 1)
 	go func() { described <- b.describe() }()
-	b.helper, err = takeHelper(namespaces, !policy.Unconfined, !policy.AnyNetwork)
+	b.helper, err = takeHelper(namespaces, !policy.Unconfined, !policy.AnyNetwork, policy.Isolate)
 	if err = cmp.Or(<-described, err); err == nil {
 		err = b.prepare()
 	}

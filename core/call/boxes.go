@@ -54,7 +54,7 @@ func (a *attempt) policy() box.Policy {
 		Project: a.project.Dir, Visible: a.plan.Visible, Reachable: []string{a.call.Dir},
 		Private: a.private, Frozen: a.frozen, Writable: a.writable,
 		Limits:  boxLimits(a.limits),
-		Trusted: a.trusted,
+		Trusted: a.trusted, Isolate: a.call.Isolate,
 	}
 	policy.Read = slices.Concat(a.plan.Read, policy.Read)
 	return policy

@@ -126,13 +126,15 @@ func strays(p *project.Project, program *check.Program) (problems []*run.Problem
 		}
 	}
 	for _, mention := range p.Mentions {
-		if !slices.Contains(nodes, mention.Name) {
+		edge, isEdge := strings.CutPrefix(mention.Name, run.EdgePrefix)
+		// A host's callers are allowed its edges by name.
+		if !slices.Contains(nodes, mention.Name) && (!isEdge || program.Edges[edge] == nil || slices.Contains(p.Expose, mention.Name)) {
 			problems = append(problems, run.Problemf("", "there is no call or node named %q", mention.Name).
 				At(mention.Position).Hintf("%s", project.Suggest(mention.Name, append(p.CallNames(), nodes...))))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Grants)) {
-		if !slices.Contains(nodes, name) {
+		if !slices.ContainsFunc(program.Functions, func(f *check.Function) bool { return f.IsComponent() && f.Name == name }) {
 			problems = append(problems, run.Problemf("", "grants.%s: there is no node of that name", name).
 				At(p.Grants[name].Position).Hintf("%s", project.Suggest(name, nodes)))
 		}

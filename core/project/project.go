@@ -90,11 +90,13 @@ type Call struct {
 	Description string            `json:"description,omitempty"`
 	Pack        string            `json:"pack"`
 	// Program is as written, with "~" expanded: its pack decides what a bare name means.
-	Program  string   `json:"program,omitempty"`
-	Code     []string `json:"code,omitempty"`
-	Entry    string   `json:"entry,omitempty"`
-	Keywords bool     `json:"keywords,omitzero"`
-	Runtime  Runtime  `json:"runtime,omitzero"`
+	Program string   `json:"program,omitempty"`
+	Code    []string `json:"code,omitempty"`
+	Entry   string   `json:"entry,omitempty"`
+	// Isolate is set for a sandbox fn, which runs in all namespaces of its own or not at all.
+	Isolate  bool    `json:"-"`
+	Keywords bool    `json:"keywords,omitzero"`
+	Runtime  Runtime `json:"runtime,omitzero"`
 	// Function says that Entry is a function, and not a main class. Terminal
 	// says that the program runs on one. Both follow from the pack's options.
 	Function bool `json:"function,omitzero"`
@@ -233,6 +235,8 @@ type Worker struct {
 	// Reconnect is how long to try to get a lost link back.
 	Reconnect run.Duration `json:"reconnect"`
 	Position  string       `json:"position"`
+	// Bundled lets the pack that came with ael lead there, if the project has not added one.
+	Bundled bool `json:"-"`
 }
 
 // Reports says which parts of a report are dropped.

@@ -41,15 +41,20 @@ type offer struct {
 func (s *Service) newEdition(p *project.Project) *edition {
 	engine := call.NewEngine(p)
 	s.engines.Add(1)
-	e := &edition{project: p, engine: engine, isWorker: s.options.IsWorker, replaced: make(chan struct{})}
+	e := &edition{project: p, engine: engine, isWorker: s.options.IsWorker || s.options.IsHost, replaced: make(chan struct{})}
 	e.tokens = sync.OnceValue(func() tokens { return readTokens(p, s.options.Token) })
 	e.close = sync.OnceFunc(func() {
+		for _, each := range e.offers {
+			if holder, ok := each.Runnable.(interface{ Close() }); ok {
+				holder.Close()
+			}
+		}
 		engine.Close()
 		s.engines.Done()
 	})
 	e.users.Store(1)
 	for _, c := range p.Calls {
-		each := &offer{Runnable: localCall{engine, c}, name: c.Name, limits: c.Limits, exposed: s.options.IsWorker || slices.Contains(p.Expose, c.Name)}
+		each := &offer{Runnable: localCall{engine, c}, name: c.Name, limits: c.Limits, exposed: s.options.IsWorker || !s.options.IsHost && slices.Contains(p.Expose, c.Name)}
 		if c.On != "" && !s.options.IsWorker {
 			each.Runnable, each.worker = remoteCall{localCall{engine, c}, p, s.options.Workers}, c.On
 		}
@@ -61,7 +66,7 @@ func (s *Service) newEdition(p *project.Project) *edition {
 	if s.options.More != nil {
 		for _, more := range s.options.More(p, s.innerOf(e, engine)) {
 			about := more.Describe()
-			e.offers = append(e.offers, &offer{Runnable: more, name: about.Name, limits: about.Limits, exposed: slices.Contains(p.Expose, about.Name)})
+			e.offers = append(e.offers, &offer{Runnable: more, name: about.Name, limits: about.Limits, exposed: s.options.IsHost || slices.Contains(p.Expose, about.Name)})
 		}
 	}
 	return e

@@ -42,6 +42,8 @@ type Options struct {
 	Prepare bool
 	// IsWorker runs every call here, exposed or not, and takes delegated runs.
 	IsWorker bool
+	// IsHost serves only what More gives, and takes delegated runs of that.
+	IsHost bool
 	// Observe is told of each run as it begins, and returns what to tell at its end.
 	Observe func(request *run.Request) func(*run.Envelope)
 	// Notice is told of faults that end no run, such as a broken edit.

@@ -177,6 +177,9 @@ type Window struct {
 	Columns int `json:"columns"`
 }
 
+// EdgePrefix comes before the name of an edge, in the [Callable] that its host offers.
+const EdgePrefix = "edges."
+
 // A Callable describes a call, node or agent to those who may run it.
 type Callable struct {
 	Name        string `json:"name"`
@@ -196,6 +199,8 @@ type Callable struct {
 	Repeatable bool `json:"repeatable,omitzero"`
 	// Prompt says that a terminal has one, so its sessions give an [EventAnswer].
 	Prompt bool `json:"prompt,omitzero"`
+	// Streams marks an edge whose result comes item by item.
+	Streams bool `json:"streams,omitzero"`
 	// Paths are the input's fields that name files.
 	Paths map[string]PathField `json:"paths,omitempty"`
 }

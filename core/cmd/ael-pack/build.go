@@ -30,7 +30,7 @@ its sources, the code and data that they reach, ael itself, and the packs in use
 			if err != nil {
 				return err
 			}
-			nodes, err := node.Load(p)
+			nodes, err := node.Deployed(p, cli.Deployment(command))
 			if err != nil {
 				return err
 			}
@@ -50,5 +50,6 @@ its sources, the code and data that they reach, ael itself, and the packs in use
 		},
 	}
 	command.Flags().StringVarP(&out, "output", "o", "", "the `folder` to write")
+	cli.AddDeployment(command)
 	return command
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
 	"github.com/ael-lang/ael/core/serve/host"
+	"github.com/ael-lang/ael/core/serve/workers"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -25,7 +26,9 @@ func invokeCommand(name string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			target, options, err := findTarget(p, args[0])
+			var network workers.Workers
+			defer network.Close()
+			target, options, err := findTarget(p, args[0], cli.Deployment(command), &network)
 			if err != nil {
 				return err
 			}
@@ -39,19 +42,20 @@ func invokeCommand(name string) *cobra.Command {
 		},
 	}
 	flags.AddTo(command)
+	cli.AddDeployment(command)
 	return command
 }
 
-func findTarget(p *project.Project, name string) (invoke.Target, serve.Options, error) {
+func findTarget(p *project.Project, name, deployment string, network serve.Workers) (invoke.Target, serve.Options, error) {
 	options := serve.Options{Notice: notice}
 	if c := p.Call(name); c != nil {
 		return invoke.TargetOf(c, nil), options, nil
 	}
-	nodes, err := node.Load(p)
+	nodes, err := node.Deployed(p, deployment)
 	if err != nil {
 		return invoke.Target{}, options, err
 	}
-	options.More = nodes.Runnables
+	options.More, nodes.Network = nodes.Runnables, network
 	for _, about := range nodes.Callables() {
 		if about.Name == name {
 			return invoke.NodeTarget(about, nil), options, nil

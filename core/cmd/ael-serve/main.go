@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	cli.Main(cli.Root(serveCommand(), mcpCommand(), runsCommand(), workerCommand(), certsCommand(), examineCommand(), invokeCommand("call"), invokeCommand("run")))
+	cli.Main(cli.Root(serveCommand(), mcpCommand(), runsCommand(), workerCommand(), hostCommand(), componentCommand(), certsCommand(), examineCommand(), invokeCommand("call"), invokeCommand("run")))
 }
 
 func notice(err error) { cli.PrintError(os.Stderr, err) }

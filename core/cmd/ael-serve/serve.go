@@ -60,6 +60,7 @@ Edits to ael.cue take effect at once. SIGTERM or Ctrl-C lets the runs in progres
 	addTLSFlags(command, &config.TLS)
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "listen off loopback without TLS, since a proxy ends it")
 	flags.StringSliceVar(&config.AllowedHosts, "allow-host", nil, "a host `name` by which clients reach this server")
+	cli.AddDeployment(command)
 	addRoomFlags(command, &config, 64)
 	return command
 }
@@ -95,6 +96,7 @@ func serveUntilStopped(command *cobra.Command, config host.Config) error {
 		return run.Problemf("", "--max-runs and --max-queued must be at least 1")
 	}
 	config.Directory, config.Service.Notice = cli.Directory(command), notice
+	config.Deployment = cli.Deployment(command)
 	config.Hurry = secondSignal(command.Context())
 	if config.Ready == nil {
 		config.Ready = func(bound []host.Endpoint, token string) { printBound(bound, token, config.TLS.Key != "") }

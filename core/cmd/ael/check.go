@@ -35,6 +35,7 @@ languages are built, confined. No program of the project is run.`,
 		},
 	}
 	command.Flags().BoolVar(&static, "static", false, "check the declarations alone, with no runtimes or secrets")
+	cli.AddDeployment(command)
 	return command
 }
 

@@ -26,6 +26,7 @@ func main() {
 		cli.Delegated("ael-serve", "mcp", "Serve the project over MCP on standard input and output"),
 		cli.Delegated("ael-serve", "runs", "Show who called what, when, with which outcome"),
 		cli.Delegated("ael-serve", "worker", "Run this project's calls for others"),
+		cli.Delegated("ael-serve", "host", "Serve a component that a deployment places on the network"),
 		cli.Delegated("ael-serve", "certs", "Make an authority, and certificates for workers and their callers"),
 		cli.Delegated("ael-pack", "pack", "Add, list, verify and publish packs"),
 	))

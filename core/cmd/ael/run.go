@@ -17,8 +17,8 @@ func runCommand() *cobra.Command {
 	var flags invoke.Flags
 	command := &cobra.Command{
 		Use:               "run NAME [key=value ...]",
-		Short:             "Run a node",
-		Long:              "Run a node of the project's .ael files. Its input, output and exit code are as for ael call.",
+		Short:             "Run a node or an agent",
+		Long:              "Run a node or an agent of the project's .ael files. Its input, output and exit code are as for ael call.",
 		Example:           "  ael run triage --input claim.json\n  ael run note name=today.txt --json",
 		Args:              needName,
 		ValidArgsFunction: completeNode,
@@ -31,7 +31,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(nodes.Project.Workers) > 0 || serve.WantsSpans() {
+			if len(nodes.Project.Workers)+len(nodes.NetworkEdges()) > 0 || serve.WantsSpans() {
 				return cli.HandOver("ael-serve")
 			}
 			service := serve.New(nodes.Project, serve.Options{More: nodes.Runnables})
@@ -40,6 +40,7 @@ func runCommand() *cobra.Command {
 		},
 	}
 	flags.AddTo(command)
+	cli.AddDeployment(command)
 	return command
 }
 
@@ -48,7 +49,7 @@ func loadNodes(command *cobra.Command) (*node.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node.Load(p)
+	return node.Deployed(p, cli.Deployment(command))
 }
 
 func findNode(nodes *node.Set, name string) (run.Callable, error) {

@@ -14,6 +14,8 @@ func (c *checker) call(x *syntax.Call) Expr {
 	switch callee := x.Callee.(type) {
 	case *syntax.Name:
 		return c.callByName(x, *callee)
+	case *syntax.Prefix:
+		return c.prefixed(x, callee.Text)
 	case *syntax.Select:
 		if c.namespace(callee.X) == "call" {
 			return c.runCall(x, callee.Name, false)
@@ -97,6 +99,9 @@ func (c *checker) noFunction(name syntax.Name) Expr {
 	if c.project.Call(name.Text) != nil {
 		return c.fault(name.Pos, "write call."+name.Text+"(input)", "%s is a call, not a fn", name.Text)
 	}
+	if f := c.nodes[name.Text]; f != nil && f.IsSubagent() {
+		return c.fault(name.Pos, "write await spawn "+name.Text+"(...)", "%s is a subagent, so it cannot be called like a fn", name.Text)
+	}
 	if c.nodes[name.Text] != nil {
 		return c.fault(name.Pos, "move what both need into a fn", "%s is a node, and has grants of its own, so it cannot be called like a fn", name.Text)
 	}
@@ -149,6 +154,8 @@ func (c *checker) method(x *syntax.Call, receiver Expr, name syntax.Name) Expr {
 	switch {
 	case t.Kind == types.Invalid:
 		return c.skipArgs(x, receiver)
+	case t == edgeType:
+		return c.edgeMethod(x, receiver, name)
 	case t == types.FolderType:
 		return c.folderMethod(x, receiver, name)
 	case t == types.SessionType && name.Text == "send":

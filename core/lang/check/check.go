@@ -40,7 +40,7 @@ type checker struct {
 // program may be run only if no file had a fault, here or in the parser.
 func Files(p *project.Project, calls []run.Callable, files []*syntax.File) (*Program, []syntax.Fault) {
 	c := &checker{
-		project: p, calls: map[string]*run.Callable{}, universe: types.NewUniverse(p.Types), program: &Program{},
+		project: p, calls: map[string]*run.Callable{}, universe: types.NewUniverse(p.Types), program: &Program{Files: files},
 		nodes: map[string]*Function{}, folders: map[string]map[string]*Function{}, scope: map[string]binding{},
 	}
 	for i := range calls {
@@ -51,6 +51,7 @@ func Files(p *project.Project, calls []run.Callable, files []*syntax.File) (*Pro
 			c.declare(file, declared)
 		}
 	}
+	c.declareEdges(files)
 	for _, c.function = range c.program.Functions {
 		c.body()
 	}
@@ -60,6 +61,7 @@ func Files(p *project.Project, calls []run.Callable, files []*syntax.File) (*Pro
 			c.grants()
 		}
 	}
+	c.isolation()
 	return c.program, c.faults
 }
 
@@ -113,7 +115,7 @@ func (c *checker) declare(file *syntax.File, declared *syntax.Function) {
 	f := &Function{Name: declared.Name.Text, Syntax: declared, File: file, Result: types.VoidType}
 	c.function, c.program.Functions = f, append(c.program.Functions, f)
 	names, pos := c.neighbours(), declared.Name.Pos
-	if f.IsNode() {
+	if f.IsComponent() {
 		if names = c.nodes; len(names) == maxNodes {
 			c.fault(pos, "split the project", "a project has at most %d nodes", maxNodes)
 		}
@@ -135,7 +137,7 @@ func (c *checker) declare(file *syntax.File, declared *syntax.Function) {
 
 func (c *checker) signature(f *Function) {
 	declared, typeOf := f.Syntax, c.typeOf
-	if f.IsNode() || declared.Foreign != nil {
+	if f.IsComponent() || declared.Foreign != nil {
 		typeOf = c.dataType
 	}
 	for _, param := range declared.Params {
@@ -167,7 +169,7 @@ func (c *checker) body() {
 	case declared.Foreign != nil:
 		c.toolchain(declared.Foreign.Language)
 	case declared.Body == nil:
-	case len(declared.Body.Stmts) == 0 && !f.IsNode():
+	case len(declared.Body.Stmts) == 0 && !f.IsComponent():
 		f.Body = c.declaredCall()
 	default:
 		var ends bool

@@ -108,6 +108,8 @@ func (c *checker) selection(x *syntax.Select) Expr {
 	case "folder":
 		c.need(NeedFolder, x.Name.Text, x.Name.Pos)
 		return &Operation{Typed{x.Pos, types.FolderType}, "folder", x.Name.Text, nil}
+	case "caller":
+		return c.caller(x.Name)
 	case "call":
 		return c.fault(x.Pos, "write call."+x.Name.Text+"(input)", "a call is not a value")
 	}

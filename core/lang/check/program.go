@@ -17,7 +17,9 @@ import (
 
 // A Program is a project's functions and nodes, in the order of their files.
 type Program struct {
+	Files     []*syntax.File
 	Functions []*Function
+	Edges     map[string]*Edge
 }
 
 // A Function is a fn or a node.
@@ -35,10 +37,13 @@ type Function struct {
 	usesStorage bool
 	needs       []Need
 	callees     []callSite
+	connections []*Connection
+	// task is the type that spawning it gives.
+	task *types.Type
 }
 
 // IsNode says whether the function can be run from outside.
-func (f *Function) IsNode() bool { return f.Syntax.Keyword == "node" }
+func (f *Function) IsNode() bool { return f.IsComponent() && !f.IsSubagent() }
 
 // Position is where the function is declared.
 func (f *Function) Position() string { return f.File.Source.Position(f.Syntax.Name.Pos) }
@@ -48,6 +53,8 @@ type Variable struct {
 	Name    string
 	Type    *types.Type
 	mutable bool
+	// connection is set for the name of a connected edge.
+	connection *Connection
 	// Updated says that an assignment changes a part of its list or map.
 	Updated bool
 }

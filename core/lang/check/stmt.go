@@ -65,6 +65,8 @@ func (c *checker) statement(written syntax.Stmt) (checked Stmt, ends bool) {
 		return c.block(s)
 	case *syntax.Declare:
 		return c.declareVariable(s), false
+	case *syntax.Connect:
+		return c.connect(s), false
 	case *syntax.Assign:
 		return c.assign(s), false
 	case *syntax.If:

@@ -85,6 +85,9 @@ type thread struct {
 	host     Host
 	limits   project.GrantLimits
 	sessions []session
+	// tasks are those of the spawned that have not been awaited.
+	tasks   map[int64]task
+	spawned int64
 	// yielded is a stream's items so far, each after a comma.
 	yielded []byte
 }

@@ -38,6 +38,9 @@ func performerOf(name string) performer {
 			return t.receive([]byte(args[0].Text()), x.Type, run.Failed)
 		}
 	}
+	if perform := agentPerformer(name); perform != nil {
+		return perform
+	}
 	if strings.HasPrefix(name, "folder.") {
 		return (*thread).folderMethod
 	}

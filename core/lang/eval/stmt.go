@@ -143,6 +143,9 @@ func (c *compiler) forStatement(s *check.For) stmt {
 	if call, ok := s.In.(*check.LibraryCall); ok && call.Name == "range" && s.Key == nil {
 		return c.count(s, call.Args)
 	}
+	if operation, ok := s.In.(*check.Operation); ok && operation.Name == "edge.stream" {
+		return c.follow(s, operation)
+	}
 	in, held := c.expr(s.In), c.reserve(1)
 	key, item := c.declare(cmp.Or(s.Key, &check.Variable{})), c.declare(s.Value)
 	body, at, isMap := c.block(s.Body), c.site(s.In.Info().Pos), s.In.Info().Type.Kind == types.Map

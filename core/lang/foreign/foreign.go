@@ -53,17 +53,18 @@ func Of(p *project.Project, program *check.Program) *Functions {
 	type key struct {
 		file     *syntax.File
 		language string
+		sandbox  bool
 	}
 	units, describers := map[key]*unit{}, map[key]*describer{}
 	for _, f := range program.Functions {
 		if f.Syntax.Foreign == nil {
 			continue
 		}
-		k := key{f.File, f.Syntax.Foreign.Language.Text}
+		k := key{f.File, f.Syntax.Foreign.Language.Text, f.Syntax.Sandbox}
 		if units[k] == nil {
 			units[k] = &unit{
 				Unit:      toolchain.Unit{Path: f.File.Source.Path, Shared: f.File.Shared},
-				toolchain: p.Toolchains[k.language], source: f.File.Source, first: f.Syntax.Name.Pos, turn: make(chan struct{}, 1),
+				toolchain: toolchainOf(p, f), source: f.File.Source, first: f.Syntax.Name.Pos, turn: make(chan struct{}, 1),
 			}
 			describers[k] = &describer{&units[k].Unit, map[*types.Type]string{}}
 		}
@@ -71,6 +72,17 @@ func Of(p *project.Project, program *check.Program) *Functions {
 		fs.units[f] = units[k]
 	}
 	return fs
+}
+
+// toolchainOf leaves a sandbox fn only the folders of its toolchain's permissions.
+func toolchainOf(p *project.Project, f *check.Function) *project.Call {
+	declared := p.Toolchains[f.Syntax.Foreign.Language.Text]
+	if !f.Syntax.Sandbox {
+		return declared
+	}
+	isolated, given := *declared, declared.Permissions
+	isolated.Isolate, isolated.Permissions = true, run.Permissions{Read: given.Read, Write: given.Write, NoSpawn: given.NoSpawn}
+	return &isolated
 }
 
 // Prepare checks the toolchains of these functions, and builds what is not built.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ael-lang/ael/core/agent"
 	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/lang"
 	"github.com/ael-lang/ael/core/lang/check"
@@ -33,6 +34,12 @@ type Set struct {
 	// Paths are its .ael files.
 	Paths    []string
 	compiled func() *eval.Program
+	// Deployment is nil until [Set.Deploy]. Network carries the edges that it places there.
+	Deployment *project.Deployment
+	Network    serve.Workers
+	// hosted and senders are set by [Set.Host].
+	hosted  string
+	senders []string
 }
 
 // Load finds and checks a project's .ael files. From then on, the project is
@@ -45,16 +52,27 @@ func Load(p *project.Project) (*Set, error) {
 	for _, path := range paths {
 		p.MadeFrom[path] = project.FingerprintFile(path)
 	}
-	var calls []run.Callable
-	for _, c := range p.Calls {
-		calls = append(calls, call.Describe(c))
-	}
-	program, err := lang.Load(p, calls, paths)
+	program, err := lang.Load(p, describeCalls(p), paths)
 	if err != nil {
 		return nil, err
 	}
+	s := newSet(p, program, paths)
+	if faults := s.placementFaults(); len(faults) > 0 {
+		return nil, project.Join(faults)
+	}
+	return s, nil
+}
+
+func describeCalls(p *project.Project) (calls []run.Callable) {
+	for _, c := range p.Calls {
+		calls = append(calls, call.Describe(c))
+	}
+	return calls
+}
+
+func newSet(p *project.Project, program *check.Program, paths []string) *Set {
 	compiled := sync.OnceValue(func() *eval.Program { return eval.Compile(program) })
-	return &Set{Project: p, Program: program, Foreign: foreign.Of(p, program), Paths: paths, compiled: compiled}, nil
+	return &Set{Project: p, Program: program, Foreign: foreign.Of(p, program), Paths: paths, compiled: compiled}
 }
 
 // Exposed is like Load for a channel, which reads no .ael file unless ael.cue names a node.
@@ -81,12 +99,17 @@ type Node struct {
 	inner    serve.Inner
 	// reached is all that it can come to call.
 	reached func() []*check.Function
+	wiring
+	// back is set in a component's own process, and leads to the one that asked for the run.
+	back agent.Carrier
 }
 
 // Nodes lists the nodes, which will make their calls through inner. With nil, they can only be described.
-func (s *Set) Nodes(inner serve.Inner) (nodes []*Node) {
+func (s *Set) Nodes(inner serve.Inner) []*Node { return s.wire(s.unwired(inner)) }
+
+func (s *Set) unwired(inner serve.Inner) (nodes []*Node) {
 	for _, f := range s.Program.Functions {
-		if f.IsNode() {
+		if f.IsComponent() {
 			reached := sync.OnceValue(func() (all []*check.Function) {
 				for each := range f.Reach() {
 					all = append(all, each)
@@ -101,6 +124,9 @@ func (s *Set) Nodes(inner serve.Inner) (nodes []*Node) {
 
 // Runnables is what [serve.Options.More] wants.
 func (s *Set) Runnables(_ *project.Project, inner serve.Inner) (all []serve.Runnable) {
+	if s.hosted != "" {
+		return s.inlets(s.Nodes(inner))
+	}
 	for _, n := range s.Nodes(inner) {
 		all = append(all, n)
 	}
@@ -122,7 +148,7 @@ func (n *Node) Calls() (calls []*project.Call) {
 			calls = append(calls, c)
 		}
 	}
-	for _, f := range n.reached() {
+	for _, f := range n.reachedByFamily() {
 		if f.Syntax.Foreign != nil {
 			add(n.Project.Toolchains[f.Syntax.Foreign.Language.Text])
 		}
@@ -157,6 +183,10 @@ func (n *Node) Describe() run.Callable {
 		}
 	}
 	callable.Reaches = len(n.Models()) > 0
+	for _, each := range n.family()[1:] { // It may also do whatever it can have others do.
+		writes := slices.ContainsFunc(slices.Collect(maps.Values(each.grant.Folders)), func(f project.FolderGrant) bool { return f.Write })
+		callable.Writes, callable.Reaches = callable.Writes || writes, callable.Reaches || n.onNetwork(each.Function)
+	}
 	for _, c := range n.Calls() {
 		about := call.Describe(c)
 		callable.Writes, callable.Reaches = callable.Writes || about.Writes, callable.Reaches || about.Reaches
@@ -180,7 +210,7 @@ func (s *Set) Build(ctx context.Context, engine *call.Engine) []*run.Problem {
 }
 
 func (s *Set) build(ctx context.Context, engine *call.Engine, functions []*check.Function) []*run.Problem {
-	var problems []*run.Problem
+	problems := s.isolationFaults()
 	for _, name := range slices.Sorted(maps.Keys(s.Project.Grants)) {
 		granted := s.Project.Grants[name].Folders
 		for _, handle := range slices.Sorted(maps.Keys(granted)) {

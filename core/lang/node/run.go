@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ael-lang/ael/core/agent"
 	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/home"
@@ -23,6 +24,7 @@ type host struct {
 	request *run.Request
 	live    run.Live
 	folders map[string]*folder.Folder
+	sender  *agent.Sender
 	budget  *chat.Budget
 	// sessions counts the terminal calls that are under way, and has a place for each.
 	sessions sync.WaitGroup
@@ -67,6 +69,9 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	if err != nil {
 		return nil, call.Misfit(err, run.BadInput)
 	}
+	if problem := h.runnable(); problem != nil {
+		return nil, problem
+	}
 	// A first build does not count against the deadline, which could never be met otherwise.
 	if problems := h.Set.Foreign.Prepare(ctx, h.reached(), h.build); len(problems) > 0 {
 		return nil, problems[0]
@@ -81,7 +86,7 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	defer h.sessions.Wait()
 	defer cancel()
 	envelope.Started, envelope.Enforced = true, []string{"files", "network", "deadline", "output", "memory", "depth"}
-	return h.compiled().Run(ctx, h.Function, input, h, limits)
+	return h.evaluate(ctx, input, limits)
 }
 
 func saysNothingRan(outcome run.Outcome) bool {

@@ -149,22 +149,26 @@ func (p *parser) name(what string) Name {
 }
 
 func (p *parser) atDeclaration() bool {
-	return (p.is("fn") || p.is("node")) && p.ahead(1).kind == wordToken && !isKeyword(p.ahead(1).text)
+	return p.beforeName("fn", "node") || p.atAgentDeclaration()
 }
 
 func (p *parser) declaration() {
 	p.damaged = false
 	p.peek().layout |= startsLine | startsItem
 	switch p.peek().text {
-	case "fn", "node":
-		p.function()
+	case "fn", "node", "agent", "subagent":
+		p.function(&Function{Doc: p.commentAbove()})
+	case "isolated", "sandbox":
+		p.marked()
+	case "edge":
+		p.edge()
 	default:
-		p.unexpected("fn or node", "a file holds functions and nodes; types go in ael.cue")
+		p.unexpected("fn or node", "a file holds functions, nodes, agents and edges; types go in ael.cue")
 	}
 }
 
-func (p *parser) function() {
-	f := &Function{Doc: p.commentAbove(), Keyword: p.take(0).text, Broken: true}
+func (p *parser) function(f *Function) {
+	f.Keyword, f.Broken = p.take(0).text, true
 	f.Name = p.name("a name")
 	language := Name{f.Name.At, p.file.Language}
 	if f.Keyword == "fn" && p.peek().kind == wordToken {

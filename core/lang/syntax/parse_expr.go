@@ -92,7 +92,11 @@ func (p *parser) unary() (x Expr) {
 			x = &Unary{At{t.pos}, t.text, p.unary()}
 		}
 	default:
-		x = p.postfix(p.operand())
+		if p.beforeName("spawn", "await") {
+			x = p.prefixed()
+		} else {
+			x = p.postfix(p.operand())
+		}
 	}
 	p.nesting = nesting
 	return x

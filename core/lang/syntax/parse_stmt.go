@@ -87,6 +87,9 @@ func (p *parser) statement() Stmt {
 		p.semicolon()
 		return jump
 	}
+	if p.beforeName("connect") {
+		return p.connect()
+	}
 	return p.assignOrCall()
 }
 

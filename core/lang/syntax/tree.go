@@ -8,6 +8,7 @@ type File struct {
 	Shared   string
 	// Functions holds the fns and the nodes.
 	Functions []*Function
+	Edges     []*Edge
 	tokens    []token
 }
 
@@ -25,9 +26,11 @@ func (a At) Start() Pos { return a.Pos }
 
 // A Function is a fn or a node.
 type Function struct {
-	// Keyword is "fn" or "node".
+	// Keyword is "fn", "node", "agent" or "subagent".
 	Keyword string
-	Name    Name
+	// Isolated and Sandbox are set by those words before it.
+	Isolated, Sandbox bool
+	Name              Name
 	// Doc is the comment just above it.
 	Doc    string
 	Params []Param

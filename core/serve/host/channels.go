@@ -71,9 +71,7 @@ func (c *Config) channels(ctx context.Context, p *project.Project, service *serv
 
 func (e Endpoint) findPack(ctx context.Context, p *project.Project) (*packs.Installed, error) {
 	if e.Bundled {
-		if lock, err := packs.ReadLock(p.Dir); err == nil && lock.Packs[e.Pack].Version == "" {
-			return packs.Bundled(ctx, e.Pack)
-		}
+		return packs.FindOrBundled(ctx, p, e.Pack)
 	}
 	return packs.Find(ctx, p, e.Pack)
 }

@@ -104,8 +104,15 @@ func (w *Workers) Close() {
 	w.closing.Wait()
 }
 
+func findPack(ctx context.Context, p *project.Project, worker project.Worker) (*packs.Installed, error) {
+	if worker.Bundled {
+		return packs.FindOrBundled(ctx, p, call.RemotePack)
+	}
+	return packs.Find(ctx, p, call.RemotePack)
+}
+
 func open(ctx context.Context, p *project.Project, worker project.Worker) (*link, error) {
-	installed, err := packs.Find(ctx, p, call.RemotePack)
+	installed, err := findPack(ctx, p, worker)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
+
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// keyLife is how long a key is remembered, at least.
+const keyLife = 7 * 24 * time.Hour
+
+// A keyRecord is written before the receiver starts. It has an envelope once that has ended.
+type keyRecord struct {
+	Format   int
+	Value    string
+	Envelope *run.Envelope
+}
+
+// once runs the receiver for the first value with a key, and gives later ones its outcome.
+// Each tenant has keys of its own.
+func (r *Route) once(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
+	value := jsontext.Value(slices.Clone(request.Input))
+	var fields map[string]jsontext.Value
+	if value.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)) != nil || json.Unmarshal(value, &fields) != nil || fields[r.Key] == nil {
+		return Ending(run.Problemf(run.BadInput, "the value has no field %s, which is the edge's key", r.Key))
+	}
+	dir := filepath.Join(r.Dir, "keys")
+	path := filepath.Join(dir, digest(fmt.Appendf(nil, "%q %s", request.Who.Tenant, fields[r.Key])))
+	lock := flock.New(path + ".lock")
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		forgetOldKeys(dir)
+		_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
+	}
+	defer lock.Close()
+	if ctx.Err() != nil {
+		return Ending(run.Problemf(run.Cancelled, "it was cancelled before it was handled"))
+	}
+	var envelope *run.Envelope
+	if err == nil {
+		envelope, err = r.settle(path, digest(value), func() *run.Envelope { return r.late(ctx, r.Carry(ctx, request, live)) })
+	}
+	if err != nil {
+		return Ending(run.AsProblem(fmt.Errorf("remember the key: %w", err), run.Unavailable))
+	}
+	return envelope
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// settle is called with the key's lock held. With an error, nothing ran.
+func (r *Route) settle(path, value string, carry func() *run.Envelope) (*run.Envelope, error) {
+	var known keyRecord
+	switch err := load(path, &known); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case known.Value != value:
+		return Ending(run.Problemf(run.BadInput, "its %s has been the key of another value", r.Key).Hintf("give each new value a new key")), nil
+	case known.Envelope != nil:
+		return restored(known.Envelope), nil
+	case !r.AtLeastOnce:
+		return Ending(run.Problemf(run.Unknown, "a value with this key was being handled, and its outcome was lost").Hintf("it is not run again")), nil
+	}
+	record := keyRecord{Format: format, Value: value}
+	if err := save(path, record); err != nil {
+		return nil, err
+	}
+	envelope := carry()
+	if handled(envelope) {
+		record.Envelope = &run.Envelope{Outcome: envelope.Outcome, Started: envelope.Started, Result: envelope.Result, Error: envelope.Error}
+		_ = save(path, record) // Without it, the record says that the outcome was lost.
+	} else if !envelope.Started && known.Value == "" {
+		os.Remove(path)
+	}
+	return envelope, nil
+}
+
+// restored mends an envelope that has been JSON.
+func restored(envelope *run.Envelope) *run.Envelope {
+	if envelope.Outcome == run.OK {
+		return envelope
+	}
+	if envelope.Error == nil {
+		envelope.Error = run.Problemf("", "it gave no reason")
+	}
+	envelope.Error.Outcome = envelope.Outcome
+	return envelope
+}
+
+// forgetOldKeys looks once a day.
+func forgetOldKeys(dir string) {
+	stamp := filepath.Join(dir, "swept")
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
+		return
+	}
+	if os.WriteFile(stamp, []byte("\n"), 0o600) != nil {
+		return
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keyLife {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
