@@ -11,18 +11,30 @@ import (
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
-// The names of the file, its package and its service.
+// Calls are one service in one package. Edges are a service each, in another.
 const (
-	FileName = "ael/calls.proto"
-	Package  = "ael.calls"
-	Service  = "Calls"
+	CallsPackage = "ael.calls"
+	CallsService = "Calls"
+	EdgesPackage = "ael.edges"
 )
 
-// A File is the service and its messages.
+// A File is services and their messages.
 type File struct {
+	Package  string
+	Services []*Service
+	// Methods are those of all the services.
 	Methods  []*Method
 	Messages []*Message
 }
+
+// A Service is the calls, or one edge.
+type Service struct {
+	Name, Comment string
+	Methods       []*Method
+}
+
+// Streams reports whether the method answers with any number of messages.
+func (m *Method) Streams() bool { return m.Call.Mode == "stream" }
 
 // A Method runs one call.
 type Method struct {
@@ -33,6 +45,7 @@ type Method struct {
 
 // A Message stands for a record, or a choice of records, unless it is a Box.
 type Message struct {
+	pkg           string
 	Name, Comment string
 	Fields        []*Field
 	// Records are the alternatives whose fields it has.

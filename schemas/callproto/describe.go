@@ -13,9 +13,13 @@ import (
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
-// Describe makes the service of these calls.
+// Describe makes the service of these calls or, if they are a host's edges, a service for each.
 func Describe(calls []run.Callable) (*File, error) {
 	b := builder{messages: map[string]*Message{}, typeNames: names{"calls": true}}
+	if len(calls) > 0 && calls[0].Mode != "" {
+		return b.edges(calls)
+	}
+	b.file.Package = CallsPackage
 	methods := map[string]bool{}
 	for _, call := range calls {
 		method := &Method{Name: camel(call.Name), Call: call}
@@ -26,6 +30,19 @@ func Describe(calls []run.Callable) (*File, error) {
 		method.Request = b.root(call.Input, false, method.Name+"Request")
 		method.Response = b.root(call.Result, true, method.Name+"Response")
 		b.file.Methods = append(b.file.Methods, method)
+	}
+	b.file.Services = []*Service{{CallsService, callsComment, b.file.Methods}}
+	return &b.file, b.fault
+}
+
+func (b *builder) edges(edges []run.Callable) (*File, error) {
+	b.file.Package = EdgesPackage
+	for _, edge := range edges {
+		name := strings.TrimPrefix(edge.Name, run.EdgePrefix)
+		method := &Method{Name: cmp.Or(map[string]string{"event": "Send", "stream": "Stream"}[edge.Mode], "Request"), Call: edge}
+		method.Request, method.Response = b.root(edge.Input, false, name+"_value"), b.root(edge.Result, true, name+"_reply")
+		b.file.Methods = append(b.file.Methods, method)
+		b.file.Services = append(b.file.Services, &Service{name, fmt.Sprintf(edgeComment, edge.Mode, edge.Limits.Deadline), []*Method{method}})
 	}
 	return &b.file, b.fault
 }
@@ -79,7 +96,7 @@ func (b *builder) message(of []*shape.Shape, role, name string) (*Message, bool)
 	if known := b.messages[key]; known != nil {
 		return known, false
 	}
-	message := &Message{Name: b.typeNames.unique(camel(name))}
+	message := &Message{pkg: b.file.Package, Name: b.typeNames.unique(camel(name))}
 	b.messages[key], b.file.Messages = message, append(b.file.Messages, message)
 	return message, true
 }

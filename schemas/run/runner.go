@@ -199,8 +199,8 @@ type Callable struct {
 	Repeatable bool `json:"repeatable,omitzero"`
 	// Prompt says that a terminal has one, so its sessions give an [EventAnswer].
 	Prompt bool `json:"prompt,omitzero"`
-	// Streams marks an edge whose result comes item by item.
-	Streams bool `json:"streams,omitzero"`
+	// Mode is set for an edge. For "stream", Result is the type of one item.
+	Mode string `json:"mode,omitempty"`
 	// Paths are the input's fields that name files.
 	Paths map[string]PathField `json:"paths,omitempty"`
 }

@@ -28,18 +28,20 @@ func exportCommand() *cobra.Command {
 			return problem.Hintf("use jsonschema, openapi or proto")
 		},
 	}
-	add := func(name, short string, export func(*node.Set) error) {
-		command.AddCommand(&cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+	add := func(name, short string, export func(*node.Set) error) *cobra.Command {
+		format := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
 			nodes, err := loadNodes(command)
 			if err != nil {
 				return err
 			}
 			return export(nodes)
-		}})
+		}}
+		command.AddCommand(format)
+		return format
 	}
 	add("jsonschema", "Print the input and result of every call, under $defs", exportJSONSchema)
 	add("openapi", "Print the HTTP interface of the exposed calls", exportOpenAPI)
-	add("proto", "Print the typed gRPC service of the exposed calls", exportProto)
+	cli.AddDeployment(add("proto", "Print the typed gRPC service of the exposed calls, or those of a deployment's network edges", exportProto))
 	return command
 }
 
@@ -65,7 +67,15 @@ func exportOpenAPI(nodes *node.Set) error {
 }
 
 func exportProto(nodes *node.Set) error {
-	file, err := callproto.Describe(exposed(nodes))
+	// A .proto file has one package, so it is either the calls or the edges.
+	offered := exposed(nodes)
+	if nodes.Deployment.Name != "" || len(offered) == 0 {
+		offered = nodes.Published()
+	}
+	if nodes.Deployment.Name != "" && len(offered) == 0 {
+		return run.Problemf("", "the deployment %s places no edge on the network", nodes.Deployment.Name).Hintf("leave out --deployment for the exposed calls")
+	}
+	file, err := callproto.Describe(offered)
 	if err == nil {
 		_, err = fmt.Print(file.Text())
 	}

@@ -108,16 +108,29 @@ func (s *Set) inlets(nodes []*Node) (inlets []serve.Runnable) {
 	return inlets
 }
 
-// DescribeEdge is a network edge as its host offers it.
-func DescribeEdge(e *check.Edge) run.Callable {
+// Published describes the edges that the deployment places on the network or, with none chosen, that any does.
+func (s *Set) Published() (edges []run.Callable) {
+	for _, c := range s.Connections() {
+		placed := s.onNetwork(c.Target)
+		for _, each := range s.Project.Deployments {
+			placed = placed || s.Deployment.Name == "" && each.Place[c.Target.Name].Host != nil
+		}
+		if placed && !slices.ContainsFunc(edges, func(e run.Callable) bool { return e.Name == run.EdgePrefix+c.Edge.Name }) {
+			edges = append(edges, describeEdge(c.Edge))
+		}
+	}
+	return edges
+}
+
+func describeEdge(e *check.Edge) run.Callable {
 	return run.Callable{
-		Name: run.EdgePrefix + e.Name, Description: e.Syntax.Doc, Input: e.Value.Describe(), Result: e.Result().Describe(),
-		Limits: run.Limits{Deadline: run.Duration(e.Deadline)}, Streams: e.Mode == agent.Stream,
+		Name: run.EdgePrefix + e.Name, Description: e.Syntax.Doc, Input: e.Value.Describe(), Result: e.Reply.Describe(),
+		Limits: run.Limits{Deadline: run.Duration(e.Deadline)}, Mode: string(e.Mode),
 	}
 }
 
 func (i inlet) Describe() run.Callable {
-	about := DescribeEdge(i.edge)
+	about := describeEdge(i.edge)
 	about.Limits.Input, about.Limits.Output = i.grant.Limits.Run.Input, i.grant.Limits.Run.Output
 	return about
 }

@@ -105,12 +105,21 @@ func reached(ctx context.Context, nodes *node.Set) (lock *packs.Lock, calls []*p
 	for _, c := range calls {
 		used[c.Pack] = true
 	}
+	var builtIn []string
 	if slices.ContainsFunc(calls, func(c *project.Call) bool { return p.Servers[c.Name] == c }) {
-		entry, err := packs.FindBundled(chat.ServerPack)
+		builtIn = append(builtIn, chat.ServerPack)
+	}
+	if len(nodes.NetworkEdges()) > 0 {
+		builtIn = append(builtIn, call.RemotePack, node.HostPack)
+	}
+	for _, name := range builtIn {
+		entry, err := packs.FindBundled(name)
 		if err != nil {
 			return nil, nil, err
 		}
-		lock.Packs[entry.Name], used[entry.Name] = packs.Locked{Version: entry.Version, Bundled: true}, true
+		if used[name] = true; lock.Packs[name].Version == "" {
+			lock.Packs[name] = packs.Locked{Version: entry.Version, Bundled: true}
+		}
 	}
 	maps.DeleteFunc(lock.Packs, func(name string, _ packs.Locked) bool { return !used[name] })
 	return lock, calls, nil

@@ -13,18 +13,22 @@ import (
 	"github.com/ael-lang/ael/core/lang/node"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
+	"github.com/ael-lang/ael/core/serve/workers"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
 // A Config says what to serve, and how.
 type Config struct {
 	// nodes are those of the project that was loaded last.
-	nodes *node.Set
+	nodes   *node.Set
+	network *workers.Workers
 
 	// Directory leads to the project, as -C does.
 	Directory string
-	Endpoints []Endpoint
-	TLS       TLS
+	// Deployment places the components. With Component, only the edges to that one are served.
+	Deployment, Component string
+	Endpoints             []Endpoint
+	TLS                   TLS
 	// BehindProxy says that something in front ends TLS.
 	BehindProxy  bool
 	AllowedHosts []string
@@ -50,6 +54,8 @@ type Endpoint struct {
 
 // Serve serves until ctx ends, or the one client on standard input leaves.
 func Serve(ctx context.Context, config Config) error {
+	config.network = &workers.Workers{}
+	defer config.network.Close()
 	p, err := config.load(ctx)
 	if err != nil {
 		return err
@@ -85,7 +91,7 @@ func (c *Config) load(ctx context.Context) (*project.Project, error) {
 	// If ael.cue goes, a project further up must not take its place.
 	c.Directory = p.Dir
 	p.Keys, p.Authorities = absolute(c.TLS.Key), absolute(c.TLS.ClientCA)
-	nodes, err := node.Exposed(p)
+	nodes, err := c.loadNodes(p)
 	if err == nil {
 		c.nodes = nodes
 	}

@@ -18,10 +18,9 @@ const (
 
 // fileDescriptor is what a compiler makes of described.Text().
 func fileDescriptor(described *callproto.File) *pb.FileDescriptorProto {
-	service := &pb.ServiceDescriptorProto{Name: new(callproto.Service)}
 	file := &pb.FileDescriptorProto{
-		Name: new(callproto.FileName), Package: new(callproto.Package), Syntax: new("proto3"),
-		Service: []*pb.ServiceDescriptorProto{service}, SourceCodeInfo: &pb.SourceCodeInfo{},
+		Name: new(strings.ReplaceAll(described.Package, ".", "/") + ".proto"), Package: &described.Package, Syntax: new("proto3"),
+		SourceCodeInfo: &pb.SourceCodeInfo{},
 	}
 	comment := func(text string, path ...int32) {
 		if text != "" {
@@ -30,12 +29,19 @@ func fileDescriptor(described *callproto.File) *pb.FileDescriptorProto {
 			})
 		}
 	}
-	comment(callproto.ServiceComment, servicesOfFile, 0)
-	for i, method := range described.Methods {
-		service.Method = append(service.Method, &pb.MethodDescriptorProto{
-			Name: &method.Name, InputType: new(method.Request.FullName()), OutputType: new(method.Response.FullName()),
-		})
-		comment(method.Call.Description, servicesOfFile, 0, methodsOfService, int32(i))
+	for at, each := range described.Services {
+		service := &pb.ServiceDescriptorProto{Name: &each.Name}
+		file.Service = append(file.Service, service)
+		comment(each.Comment, servicesOfFile, int32(at))
+		for i, method := range each.Methods {
+			service.Method = append(service.Method, &pb.MethodDescriptorProto{
+				Name: &method.Name, InputType: new(method.Request.FullName()), OutputType: new(method.Response.FullName()),
+			})
+			if method.Streams() {
+				service.Method[i].ServerStreaming = new(true)
+			}
+			comment(method.Call.Description, servicesOfFile, int32(at), methodsOfService, int32(i))
+		}
 	}
 	for i, message := range described.Messages {
 		file.MessageType = append(file.MessageType, messageDescriptor(message))

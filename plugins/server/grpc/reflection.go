@@ -36,8 +36,9 @@ func (s *service) registerReflection(server *grpc.Server) {
 
 // A view is one caller's typed service, in front of the descriptors that are compiled in.
 type view struct {
-	server *grpc.Server
-	typed  protoregistry.Files
+	server    *grpc.Server
+	described *callproto.File
+	typed     protoregistry.Files
 }
 
 func (s *service) viewOf(ctx context.Context, server *grpc.Server) (*view, error) {
@@ -53,13 +54,15 @@ func (s *service) viewOf(ctx context.Context, server *grpc.Server) (*view, error
 	if err != nil {
 		return nil, err
 	}
-	v := &view{server: server}
+	v := &view{server: server, described: described}
 	return v, v.typed.RegisterFile(file)
 }
 
 func (v *view) GetServiceInfo() map[string]grpc.ServiceInfo {
 	services := v.server.GetServiceInfo()
-	services[typedService] = grpc.ServiceInfo{}
+	for _, each := range v.described.Services {
+		services[v.described.Package+"."+each.Name] = grpc.ServiceInfo{}
+	}
 	return services
 }
 

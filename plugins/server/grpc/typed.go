@@ -15,7 +15,7 @@ import (
 	"github.com/ael-lang/ael/schemas/run/rpc"
 )
 
-const typedService = callproto.Package + "." + callproto.Service
+const typedService = callproto.CallsPackage + "." + callproto.CallsService
 
 // A methodTable holds every method, by its full name. Who may call which is for the core to say.
 type methodTable struct {
@@ -42,14 +42,16 @@ func (t *methodTable) find(ctx context.Context, runner run.Runner, name string) 
 			return nil, rpc.Status(err)
 		}
 		t.byName = map[string]*callproto.Method{}
-		for _, method := range described.Methods {
-			t.byName["/"+typedService+"/"+method.Name] = method
+		for _, each := range described.Services {
+			for _, method := range each.Methods {
+				t.byName["/"+described.Package+"."+each.Name+"/"+method.Name] = method
+			}
 		}
 	}
 	if method := t.byName[name]; method != nil {
 		return method, nil
 	}
-	return nil, status.Errorf(codes.Unimplemented, "there is no method %.200s; reflection lists those of %s", name, typedService)
+	return nil, status.Errorf(codes.Unimplemented, "there is no method %.200s; reflection lists them", name)
 }
 
 // typedCall serves every method that is not compiled in.
@@ -66,8 +68,9 @@ func (s *service) typedCall(_ any, stream grpc.ServerStream) error {
 			return status.Errorf(codes.InvalidArgument, "ael-limit: %v", err)
 		}
 	}
+	var streams bool
 	err := s.withMethod(ctx, func(method *callproto.Method) error {
-		request.Call = method.Call.Name
+		request.Call, streams = method.Call.Name, method.Streams()
 		var problem *run.Problem
 		if request.Input, problem = inputOf(method, message); problem != nil {
 			return failure(&run.Envelope{Call: request.Call, Outcome: run.BadInput, Error: problem})
@@ -80,22 +83,52 @@ func (s *service) typedCall(_ any, stream grpc.ServerStream) error {
 	if err != nil {
 		return err
 	}
+	if streams {
+		return s.streamItems(stream, request)
+	}
 	envelope, err := s.runner.Run(ctx, request, run.Live{})
 	if err != nil {
 		return rpc.Status(err)
 	}
-	return s.reply(stream, envelope)
+	if err := conclude(stream, envelope); err != nil {
+		return err
+	}
+	return s.reply(stream, envelope.Result)
 }
 
-func (s *service) reply(stream grpc.ServerStream, envelope *run.Envelope) error {
+// streamItems sends each item as it comes, so a slow client slows the writer.
+func (s *service) streamItems(stream grpc.ServerStream, request *run.Request) error {
+	ctx, stop := context.WithCancelCause(stream.Context())
+	defer stop(nil)
+	envelope, err := s.runner.Run(ctx, request, run.Live{Events: func(event run.Event) {
+		if event.Kind == run.EventItem && ctx.Err() == nil {
+			if err := s.reply(stream, event.Data); err != nil {
+				stop(err)
+			}
+		}
+	}})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return rpc.Status(err)
+	}
+	return conclude(stream, envelope)
+}
+
+// conclude gives the error of any outcome but ok.
+func conclude(stream grpc.ServerStream, envelope *run.Envelope) error {
 	rpc.SendReport(stream.Context(), envelope.Report)
 	stream.SetTrailer(metadata.Pairs("ael-run-id", envelope.ID, "ael-outcome", string(envelope.Outcome)))
 	if envelope.Outcome != run.OK {
 		return failure(envelope)
 	}
+	return nil
+}
+
+func (s *service) reply(stream grpc.ServerStream, result []byte) error {
 	var message wire
 	err := s.withMethod(stream.Context(), func(method *callproto.Method) (err error) {
-		if message, err = responseOf(method, envelope.Result); err != nil {
+		if message, err = responseOf(method, result); err != nil {
 			return status.Errorf(codes.OutOfRange, "the call ran, but its result does not fit %s: %v; ael.v1.Runner/Run returns any result", method.Response.Name, err)
 		}
 		return nil
