@@ -43,6 +43,10 @@ func readTokens(p *project.Project, single string) tokens {
 	if len(p.Callers) == 0 && single != "" {
 		read.callers[sha256.Sum256([]byte(single))] = principal{name: "token", calls: everyCall}
 	}
+	if len(p.Callers) == 0 && single == "" {
+		read.faults = run.Problemf("", "the project declares no callers, and the server was started without $AEL_TOKEN").At(project.FileName).
+			Hintf("declare callers, or start the server again, which makes a token and prints it")
+	}
 	holders := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(p.Callers)) {
 		declared := p.Callers[name]

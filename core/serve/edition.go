@@ -2,12 +2,12 @@ package serve
 
 import (
 	"context"
-	"io/fs"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -20,7 +20,7 @@ type edition struct {
 	isWorker bool
 	tokens   func() tokens
 	// settled has the project's files as they were when last found fresh and at rest.
-	settled atomic.Pointer[map[string]fs.FileInfo]
+	settled atomic.Pointer[[]fspath.Stamp]
 	// replaced is closed when there is a newer one.
 	replaced chan struct{}
 	// users counts its runs, and the Service for as long as it is the newest.

@@ -124,7 +124,7 @@ func (s *Service) Cancel(ctx context.Context, caller run.Credential, id string) 
 	case err != nil:
 		return err
 	case j != nil:
-		j.cancel()
+		j.cancel(nil)
 		return nil
 	case s.onlyItsWorkerKnows(record):
 		return s.options.Workers.Reach(e.project, record.Worker).Cancel(ctx, run.Credential{}, id)

@@ -2,11 +2,11 @@ package serve
 
 import (
 	"context"
-	"io/fs"
 	"maps"
-	"os"
+	"slices"
 	"time"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -47,7 +47,7 @@ func (s *Service) reload(retry bool) {
 	old := s.hold()
 	defer old.release()
 	if old.settle() {
-		s.broken = brokenEdit{}
+		s.mended()
 		return
 	}
 	files := fingerprints(old.project)
@@ -63,8 +63,15 @@ func (s *Service) reload(retry bool) {
 		s.broken = brokenEdit{files: files, fault: err.Error(), tried: time.Now()}
 		return
 	}
-	s.broken = brokenEdit{}
 	s.replace(p)
+	s.mended()
+}
+
+func (s *Service) mended() {
+	if s.broken.fault != "" {
+		s.options.Notice(run.Problemf("", "the project is sound again, and is served as it is now"))
+	}
+	s.broken = brokenEdit{}
 }
 
 // replace makes p the newest edition. Its caller holds reloading.
@@ -94,14 +101,15 @@ const coarsestTick = 2 * time.Second
 // settle checks that the edition is fresh. If its files are at rest too, then
 // from now on a look at their times will do, which spares each run reading them.
 func (e *edition) settle() (fresh bool) {
-	files, atRest := map[string]fs.FileInfo{}, true
+	var stamps []fspath.Stamp
+	atRest := true
 	for path := range e.project.MadeFrom {
-		info, _ := os.Stat(path) // One that is missing must stay so.
-		files[path] = info
-		atRest = atRest && (info == nil || time.Since(info.ModTime()).Abs() > coarsestTick)
+		stamp := fspath.StampOf(path)
+		stamps = append(stamps, stamp)
+		atRest = atRest && time.Since(time.Unix(0, stamp.Changed)).Abs() > coarsestTick
 	}
 	if fresh = e.project.Fresh(); fresh && atRest {
-		e.settled.Store(&files)
+		e.settled.Store(&stamps)
 	} else {
 		e.settled.Store(nil)
 	}
@@ -109,23 +117,8 @@ func (e *edition) settle() (fresh bool) {
 }
 
 func (e *edition) untouched() bool {
-	files := e.settled.Load()
-	if files == nil {
-		return false
-	}
-	for path, then := range *files {
-		if now, _ := os.Stat(path); !looksTheSame(then, now) {
-			return false
-		}
-	}
-	return true
-}
-
-func looksTheSame(then, now fs.FileInfo) bool {
-	if then == nil || now == nil {
-		return then == now
-	}
-	return os.SameFile(then, now) && now.ModTime().Equal(then.ModTime()) && now.Size() == then.Size()
+	stamps := e.settled.Load()
+	return stamps != nil && !slices.ContainsFunc(*stamps, func(then fspath.Stamp) bool { return fspath.StampOf(then.Path) != then })
 }
 
 // Watch implements [run.Runner].

@@ -21,7 +21,7 @@ type job struct {
 	offer   *offer
 	place   *place
 	ctx     context.Context
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	// expires, unless zero, is when a delegated run's time is up.
 	expires time.Time
 	claim   Claim
@@ -100,7 +100,7 @@ func (s *Service) register(ctx context.Context, j *job) (twin *job, err error) {
 	if s.draining {
 		return nil, run.Problemf(run.Unavailable, "ael is stopping, and takes no new runs").Hintf("nothing ran, so try again shortly")
 	}
-	j.ctx, j.cancel = context.WithCancel(ctx)
+	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	j.edition.users.Add(1)
 	s.active[j.record.ID] = j
 	s.runs.Add(1)
@@ -111,7 +111,7 @@ func (s *Service) unregister(j *job) {
 	s.mutex.Lock()
 	delete(s.active, j.record.ID)
 	s.mutex.Unlock()
-	j.cancel()
+	j.cancel(nil)
 	close(j.done)
 	j.edition.release()
 	s.runs.Done()
@@ -147,6 +147,12 @@ func (s *Service) perform(j *job, live run.Live) {
 			envelope = notRun(problem)
 		} else {
 			envelope = j.run(withPatience(live))
+		}
+		if envelope.Outcome == run.Cancelled && envelope.Error != nil && errors.Is(context.Cause(j.ctx), errStopping) {
+			stopped := *envelope.Error
+			stopped.Message += ", because the server was stopping"
+			stopped.Hint = "call again once it is back; its --drain says how long runs have to end"
+			envelope.Error = &stopped
 		}
 		if report := envelope.Report; waited > 0 && report != nil {
 			report.AddWait(waited)

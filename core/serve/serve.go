@@ -8,6 +8,7 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ type Runnable interface {
 type Options struct {
 	// Token is the one caller's token while the project declares none.
 	Token string
+	// TakesTokens says that callers come with tokens, so that a fault in those is worth a notice.
+	TakesTokens bool
 	// MostRuns and MostQueued, unless zero, bound the runs in progress and each tenant's waiting ones.
 	MostRuns, MostQueued int
 	// Store keeps detached runs, and answers for runs that are not in this process.
@@ -62,9 +65,10 @@ type Service struct {
 	options Options
 	journal journal.Writer
 	room    *room
-	// reloading is held while the project is read again, and guards broken.
-	reloading sync.Mutex
-	broken    brokenEdit
+	// reloading is held while the project is read again, and guards what was last found wrong.
+	reloading   sync.Mutex
+	broken      brokenEdit
+	tokenFaults string
 	// runs and engines count those that are not finished with.
 	runs, engines sync.WaitGroup
 
@@ -114,9 +118,11 @@ func (s *Service) Close() {
 // Running counts the runs in progress, with those that wait for room.
 func (s *Service) Running() int { return len(s.jobs()) }
 
+var errStopping = errors.New("ael was stopping")
+
 func (s *Service) cancelAll() {
 	for _, each := range s.jobs() {
-		each.cancel()
+		each.cancel(errStopping)
 	}
 }
 

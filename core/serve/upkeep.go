@@ -42,8 +42,28 @@ func (s *Service) refreshTokens() {
 	defer s.reloading.Unlock()
 	e := s.hold()
 	defer e.release()
-	if now := readTokens(e.project, s.options.Token); !now.equal(e.tokens()) {
+	now := readTokens(e.project, s.options.Token)
+	if !now.equal(e.tokens()) {
 		s.replace(e.project)
+	}
+	if s.options.TakesTokens {
+		s.tellOfTokens(now.faults)
+	}
+}
+
+// tellOfTokens says once why callers are locked out, and once that they no longer are.
+func (s *Service) tellOfTokens(faults error) {
+	told := s.tokenFaults
+	if s.tokenFaults = ""; faults != nil {
+		s.tokenFaults = faults.Error()
+	}
+	switch {
+	case s.tokenFaults == told:
+	case faults == nil:
+		s.options.Notice(run.Problemf("", "the callers' tokens are sound again"))
+	default:
+		s.options.Notice(faults)
+		s.options.Notice(run.Problemf("", "until that is mended, the callers concerned are refused"))
 	}
 }
 
@@ -62,7 +82,7 @@ func (s *Service) syncStore(ctx context.Context) error {
 	cancel, err := s.options.Store.Sync(ctx, running)
 	for _, j := range jobs {
 		if slices.Contains(cancel, j.record.ID) {
-			j.cancel()
+			j.cancel(nil)
 		}
 	}
 	return err

@@ -129,6 +129,7 @@ func TestAnEditTakesEffectAndABrokenOneDoesNot(t *testing.T) {
 	s.Log.Await(t, "programme")
 	p.Write("ael.cue", calls)
 	c.want(t, 404, "hello", "")
+	s.Log.Await(t, "the project is sound again")
 	p.Write("out/go", "")
 	if got := <-ended; got.Outcome != run.OK {
 		t.Fatalf("the run that was in progress: %+v", got.Error)
@@ -148,6 +149,25 @@ callers: ci: {token: secret: "ci", calls: ["echo"]}`)
 	rig.Eventually(t, "the old token is refused", func() bool { return c.status("echo", `{"n":1}`) == 401 })
 	c.token = "second"
 	rig.Eventually(t, "the new one is taken", func() bool { return c.status("echo", `{"n":1}`) == 200 })
+}
+
+func TestAnEditThatLocksCallersOutIsPrinted(t *testing.T) {
+	const callers = `secrets: {ann: file: "ann.token", bob: file: "bob.token"}
+callers: {ann: {token: secret: "ann", calls: ["echo"]}, bob: {token: secret: "bob", calls: ["echo"]}}
+`
+	p := newProject(t, callers)
+	p.Env = append(p.Env, "AEL_TOKEN=")
+	p.Write("ann.token", "first")
+	p.Write("bob.token", "second")
+	s, _ := serve(p)
+	p.Write("bob.token", "first")
+	s.Log.Await(t, "callers ann and bob have the same token")
+	p.Write("bob.token", "second")
+	s.Log.Await(t, "tokens are sound again")
+	p.Write("ael.cue", calls+"\n"+strings.Replace(callers, "bob.token", "missing.token", 1))
+	s.Log.Await(t, "missing.token")
+	p.Write("ael.cue", calls)
+	s.Log.Await(t, "declares no callers")
 }
 
 func TestSIGTERMLetsRunsEnd(t *testing.T) {
@@ -171,7 +191,7 @@ func TestARunThatOutlastsTheDrainIsCancelled(t *testing.T) {
 	s, c := serve(p, "--drain", "10ms")
 	ended := beginWait(t, p, c)
 	_ = s.Command.Process.Signal(syscall.SIGTERM)
-	if got := <-ended; got.Outcome != run.Cancelled {
+	if got := <-ended; got.Outcome != run.Cancelled || !strings.Contains(got.Error.Message, "the server was stopping") {
 		t.Fatalf("got %+v", got)
 	}
 }

@@ -69,7 +69,7 @@ func Serve(ctx context.Context, config Config) error {
 		made = rand.Text()
 		options.Token = made
 	}
-	options.Reload = config.load
+	options.Reload, options.TakesTokens = config.load, config.takesTokens()
 	options.More = func(p *project.Project, inner serve.Inner) []serve.Runnable { return config.nodes.Runnables(p, inner) }
 	options.Prepare = true
 	local, err := Open(ctx, p, options)
