@@ -86,7 +86,9 @@ func TestWhatIsNotJSONIsRefusedWithItsPlace(t *testing.T) {
 	for data, want := range map[string]string{
 		`{"a":1} junk`:             `not JSON: more follows the value: "junk" (line 1, column 9)`,
 		"1 2":                      `not JSON: more follows`,
-		"[tr ue]":                  `not JSON: invalid character`,
+		"[tr ue]":                  `not JSON: unquoted text (line 1, column 2); the JSON here reads "tr ue]"`,
+		"name=a":                   `not JSON: it starts with "name=a" (line 1, column 1); JSON is wanted`,
+		"id=1":                     `not JSON: it starts with "id=1" (line 1, column 1); JSON is wanted`,
 		`{"a":1,"\u0061":2}`:       `the field "a" is given twice (line 1, column 8)`,
 		"\"\xff\"":                 `not JSON: invalid UTF-8 (line 1, column 2); write the text as UTF-8`,
 		"{\n \"é\": NaN}":          `(line 2, column 7); JSON has no NaN`,

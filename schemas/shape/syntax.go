@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -96,7 +97,16 @@ func explainSyntax(data []byte) *Mismatch {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return syntaxFault(data, at, "not JSON: it ends too early", "close each quote, bracket and brace")
 	}
-	return syntaxFault(data, at, "not JSON: "+fault.Err.Error(), syntaxHint(data, at))
+	cause := fault.Err.Error()
+	// A word that starts as null, true or false does is faulted only where it parts from them.
+	if strings.Contains(cause, " in literal ") {
+		at = len(bytes.TrimRightFunc(data[:at], unicode.IsLetter))
+		cause = "unquoted text"
+	}
+	if len(bytes.TrimLeft(data[:at], whitespace)) == 0 && utf8.Valid(data) {
+		cause = "it starts with " + string(quote(shorten(data[at:])))
+	}
+	return syntaxFault(data, at, "not JSON: "+cause, syntaxHint(data, at))
 }
 
 func syntaxHint(data []byte, at int) string {
@@ -125,6 +135,8 @@ func syntaxHint(data []byte, at int) string {
 		return "look for a comma too many, or a value left out"
 	case startsWith(`\`):
 		return `write a backslash in text as \\`
+	case len(bytes.TrimLeft(data[:at], whitespace)) == 0:
+		return `JSON is wanted, such as {"name": "text"}`
 	}
 	return "the JSON here reads " + string(quote(shorten(data[at:])))
 }
