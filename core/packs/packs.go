@@ -107,7 +107,7 @@ func Resolve(registries map[string]project.Registry, name string, locked Locked)
 	}
 	if !slices.ContainsFunc(keys, func(key KeyFile) bool { return key.ID == locked.Signer }) {
 		return Pin{}, run.Problemf(run.Unavailable, "%s pins %s as signed by another key, %s, which the project does not trust", LockName, name, keyid.Short(locked.Signer)).
-			At(registry.Position).Hintf("to look for a signature by a trusted key, run: ael pack add %s@%s", name, locked.Version)
+			At(registry.Position).Hintf("to look for a signature by a trusted key, run: ael pack add %s", name)
 	}
 	return Pin{Name: name, Version: locked.Version, Index: locked.Digest, Signer: locked.Signer}, nil
 }
@@ -119,7 +119,7 @@ func resolveBundled(name, version string) (Pin, error) {
 	}
 	if entry.Version != version {
 		return Pin{}, run.Problemf(run.Unavailable, "%s pins %s %s, but this ael comes with %s", LockName, name, version, entry.Version).
-			Hintf("run: ael pack update")
+			Hintf("run: ael pack update %s", name)
 	}
 	return entry.Pin, nil
 }

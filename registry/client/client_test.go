@@ -82,3 +82,21 @@ func TestAnUnknownAuthorityIsNamed(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestPlainHTTPToATLSServerSuggestsHTTPS(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	if said := ask(t, "http://"+server.Listener.Addr().String()); !strings.Contains(said, "write "+server.URL) {
+		t.Error(said)
+	}
+}
+
+func TestAVariableThatMatchesNoHostIsNamedAndNotShown(t *testing.T) {
+	server, got := listening(t)
+	for _, host := range []string{server.URL, "127.0.0.1"} {
+		t.Setenv(TokenVariable, "hunter2@"+host)
+		if said := ask(t, server.URL); *got != "" || strings.Contains(said, "hunter2") || !strings.Contains(said, "is set, but has none for 127.0.0.1:") {
+			t.Errorf("the server got %q: %s", *got, said)
+		}
+	}
+}

@@ -21,6 +21,15 @@ const TokenVariable = "AEL_REGISTRY_TOKEN"
 
 // credentialFor looks in the environment, and then in Docker's credential store.
 func credentialFor(address *url.URL) (auth.CredentialFunc, error) {
+	token, err := tokenFor(address)
+	if token == "" {
+		return fromDocker, err
+	}
+	return auth.StaticCredential(address.Host, basic(token)), nil
+}
+
+// tokenFor is empty if the variable has none for that host and port.
+func tokenFor(address *url.URL) (string, error) {
 	for entry := range strings.SplitSeq(os.Getenv(TokenVariable), ",") {
 		entry = strings.TrimSpace(entry)
 		if entry == "" {
@@ -28,14 +37,14 @@ func credentialFor(address *url.URL) (auth.CredentialFunc, error) {
 		}
 		at := strings.LastIndexByte(entry, '@')
 		if at < 1 || at == len(entry)-1 {
-			return nil, run.Problemf("", "$%s has a token that does not say which host it is for", TokenVariable).
+			return "", run.Problemf("", "$%s has a token that does not say which host it is for", TokenVariable).
 				Hintf("write it as TOKEN@%s, and several with commas between them", hostAndPort(address))
 		}
 		if strings.EqualFold(hostAndPort(&url.URL{Scheme: "https", Host: entry[at+1:]}), hostAndPort(address)) {
-			return auth.StaticCredential(address.Host, basic(entry[:at])), nil
+			return entry[:at], nil
 		}
 	}
-	return fromDocker, nil
+	return "", nil
 }
 
 func basic(token string) auth.Credential {

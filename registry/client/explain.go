@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"strings"
 
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -53,6 +55,11 @@ func explainResponse(from Registry, response *errcode.ErrorResponse) *run.Proble
 		said = response.Errors[0].Message
 	}
 	switch response.StatusCode {
+	case http.StatusBadRequest:
+		// A registry's own refusals have a body that lists errors.
+		if rest, plain := strings.CutPrefix(from.String(), "http://"); plain && len(response.Errors) == 0 {
+			return run.Problemf(run.Unavailable, "%s answered 400, as a server that speaks only TLS does", from).Hintf("write https://%s", rest)
+		}
 	case http.StatusUnauthorized:
 		return needsToken(from, "did not accept the token")
 	case http.StatusForbidden:
@@ -65,6 +72,11 @@ const tryAgain = "if trying again does not help, tell whoever keeps the registry
 
 func needsToken(from Registry, cause string) *run.Problem {
 	address, _ := url.Parse(from.String()) // It was parsed when it was opened.
+	// The variable is not quoted: what looks like a host in it may be part of a token.
+	if token, _ := tokenFor(address); token == "" && os.Getenv(TokenVariable) != "" {
+		return run.Problemf(run.Denied, "%s needs a token; $%s is set, but has none for %s", from, TokenVariable, hostAndPort(address)).
+			Hintf("write the host and port with no scheme or path, as in %s=TOKEN@%s", TokenVariable, hostAndPort(address))
+	}
 	return run.Problemf(run.Denied, "%s %s", from, cause).
 		Hintf("set %s=TOKEN@%s, or use docker login", TokenVariable, hostAndPort(address))
 }

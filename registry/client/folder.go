@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,7 @@ func (f *folder) readIndex() (ocispec.Index, error) {
 	index := ocispec.Index{Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageIndex}
 	data, err := os.ReadFile(filepath.Join(f.dir, ocispec.ImageIndexFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return index, errNoLayout
+		return index, cmp.Or(f.checkVacant(), errNoLayout)
 	}
 	if err != nil {
 		return index, err
@@ -87,6 +88,21 @@ func (f *folder) readIndex() (ocispec.Index, error) {
 			Hintf("make the folder again with ael pack mirror")
 	}
 	return index, nil
+}
+
+// harmless is what a first write leaves on its way, and what systems put in an empty folder.
+var harmless = []string{ocispec.ImageBlobsDir, ocispec.ImageIndexFile, ocispec.ImageLayoutFile, "ingest", ".lock", "lost+found", ".DS_Store"}
+
+// checkVacant keeps a layout from being scattered among other things.
+func (f *folder) checkVacant() error {
+	entries, _ := os.ReadDir(f.dir) // One that is not there is made, and any other fault shows then.
+	for _, entry := range entries {
+		if name := entry.Name(); !slices.Contains(harmless, name) && !strings.HasPrefix(name, durable.StagedPrefix) {
+			return run.Problemf(run.Unavailable, "%s is not a folder of packs, and holds other things, such as %q", f.dir, name).
+				Hintf("name a folder of packs, or to make one, a new or empty folder")
+		}
+	}
+	return nil
 }
 
 func (f *folder) addToIndex(entry ocispec.Descriptor) error {

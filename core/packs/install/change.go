@@ -108,13 +108,22 @@ func (p *Project) installNewest(ctx context.Context, wanted request, before pack
 func (r *release) checkSucceeds(before packs.Locked, forward bool) error {
 	if r.version == before.Version && r.index.Digest.String() != before.Digest {
 		return run.Problemf(run.Unavailable, "its content has been changed since %s pinned that version", packs.LockName).
-			Hintf("to accept the new content, remove the pack and add it again")
+			Hintf("to accept the new content, remove the pack, then run: %s", addWithin(r.name, before))
 	}
 	if forward && pack.Versions([]string{before.Version, r.version})[0].Original() != r.version {
 		return run.Problemf(run.Unavailable, "it is the newest there, but older than the pinned %s", before.Version).
-			Hintf("to go back to it, run: ael pack add %s@%s", r.name, r.version)
+			Hintf("to go back to it, run: %s", addWithin(r.name, before))
 	}
 	return nil
+}
+
+// addWithin is the command that takes the newest version in a pin's range, and
+// keeps that range. A bare version would put another in its place.
+func addWithin(name string, locked packs.Locked) string {
+	if locked.Range == "" {
+		return "ael pack add " + name + "@latest"
+	}
+	return `ael pack add "` + name + "@" + locked.Range + `"`
 }
 
 // Remove takes packs out of the lock file. They stay in the store,

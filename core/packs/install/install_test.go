@@ -221,6 +221,33 @@ func TestKeysCanBeRotated(t *testing.T) {
 	}
 }
 
+func TestFollowingAHintKeepsThePinsRange(t *testing.T) {
+	follow := func(f *fixture, err error, version, versions string) {
+		t.Helper()
+		wantProblem(t, err, "ael pack add ")
+		_, argument, _ := strings.Cut(run.AsProblem(err, "").Hint, "ael pack add ")
+		packtest.Check(f.add(strings.Trim(argument, `"`)))
+		if locked := packtest.Must(packs.ReadLock(f.Dir)).Packs[ruby]; locked.Version != version || locked.Range != versions {
+			t.Errorf("after adding %s: %+v", argument, locked)
+		}
+	}
+	f := newFixture(t)
+	f.publish("1.0.0", "1.0.1")
+	packtest.Check(f.add(ruby + "@=1.0.0"))
+	f.signer, f.key = packtest.NewKey(t)
+	f.publish("1.0.0", "1.0.1")
+	f.declare(f.folder, f.key)
+	_, err := f.find()
+	follow(f, err, "1.0.0", "=1.0.0")
+
+	packtest.Check(f.add(ruby + "@>=1 <1.1"))
+	f.folder = t.TempDir()
+	f.declare(f.folder, f.key)
+	f.publish("1.0.0")
+	_, err = f.Update(t.Context(), nil)
+	follow(f, err, "1.0.0", ">=1 <1.1")
+}
+
 func TestAVersionThatWasReplacedIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.publish("1.0.0")
@@ -277,6 +304,17 @@ func TestAMirrorHasWhatIsPinnedWithEveryPlatform(t *testing.T) {
 	f.wantVersion("1.0.0")
 	repository := packtest.Repository(mirror, ruby)
 	packtest.Must(packtest.Must(pack.ReadRelease(t.Context(), repository, index)).Build(t.Context(), repository, "plan9/arm"))
+}
+
+func TestAMirrorIsNotScatteredAmongOtherFiles(t *testing.T) {
+	f := newFixture(t)
+	f.publish("1.0.0")
+	packtest.Check(f.add(ruby))
+	err := f.Mirror(t.Context(), nil, packtest.Must(client.Open(f.Dir)), func(string, string) {})
+	wantProblem(t, err, `holds other things, such as "ael.lock"`)
+	if entries := packtest.Must(os.ReadDir(f.Dir)); len(entries) != 1 {
+		t.Errorf("the folder holds %v", entries)
+	}
 }
 
 func TestSearchListsOnlyWhatCouldBeAdded(t *testing.T) {

@@ -91,7 +91,7 @@ func (s *source) findPinned(ctx context.Context, pin packs.Pin) (*release, error
 	}
 	if client.IsNotFound(err) || err == nil && found.index.Digest.String() != pin.Index {
 		err = run.Problemf(run.Unavailable, "the registry does not have the content that %s pins, %s", packs.LockName, pin.Index).
-			Hintf("check the registry's address; to accept other content, remove the pack and add it again")
+			Hintf("check the registry's address; to accept other content, remove the pack and add it again with the range that %s gives it now", packs.LockName)
 	}
 	return found, found.explain(err)
 }

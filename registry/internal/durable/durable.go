@@ -10,10 +10,13 @@ import (
 	"runtime"
 )
 
+// StagedPrefix starts the name of a file that is not in place yet.
+const StagedPrefix = ".staged-"
+
 // WriteFile replaces the file at path. It is staged in another folder of the
 // same file system.
 func WriteFile(staging, path string, data []byte) error {
-	file, err := os.CreateTemp(staging, ".staged-*")
+	file, err := os.CreateTemp(staging, StagedPrefix+"*")
 	if err != nil {
 		return err
 	}
