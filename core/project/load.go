@@ -47,6 +47,22 @@ func Registries(ctx context.Context, dirFlag string) (map[string]Registry, error
 	return nil, Join(compiled.Problems)
 }
 
+// CheckOptions says why projects could not be checked against a pack's options.cue, if that is so.
+func CheckOptions(ctx context.Context, path string) error {
+	runaway := func(cause string) *run.Problem {
+		return run.Problemf("", "CUE could not evaluate it: %s", cause).At(path).Hintf(whatMultiplies)
+	}
+	output, err := installed().runHelper(ctx, runaway, "options", path)
+	if err != nil {
+		return err
+	}
+	var fault *run.Problem
+	if err := json.Unmarshal(output, &fault); err != nil || fault == nil {
+		return err
+	}
+	return fault
+}
+
 type loader struct {
 	helper   string
 	patience time.Duration
@@ -80,7 +96,7 @@ func (p *Project) Fresh() bool {
 }
 
 func (l loader) compile(ctx context.Context, dir string) (compiled Compiled, err error) {
-	output, err := l.runHelper(ctx, dir)
+	output, err := l.runHelper(ctx, Runaway, "compile", dir)
 	if err != nil {
 		return Compiled{}, err
 	}
@@ -92,11 +108,11 @@ func (l loader) compile(ctx context.Context, dir string) (compiled Compiled, err
 
 const reinstall = "install ael again with make install"
 
-func (l loader) runHelper(ctx context.Context, dir string) ([]byte, error) {
+func (l loader) runHelper(ctx context.Context, runaway func(cause string) *run.Problem, args ...string) ([]byte, error) {
 	bounded, cancel := context.WithTimeout(ctx, l.patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	helper := exec.CommandContext(bounded, l.helper, "compile", dir)
+	helper := exec.CommandContext(bounded, l.helper, args...)
 	helper.Stdout, helper.Stderr = &stdout, &stderr
 	// The helper ends when this pipe closes, as it does however this process dies.
 	_, err := helper.StdinPipe()
@@ -115,19 +131,20 @@ func (l loader) runHelper(ctx context.Context, dir string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, run.Problemf(run.Cancelled, "stopped while reading %s", FileName)
 	case bounded.Err() != nil:
-		return nil, Runaway("it took more than " + l.patience.String())
+		return nil, runaway("it took more than " + l.patience.String())
 	}
 	if firstLine, _, _ := strings.Cut(stderr.String(), "\n"); firstLine != "" {
-		return nil, Runaway(firstLine)
+		return nil, runaway(firstLine)
 	}
-	return nil, Runaway(err.Error())
+	return nil, runaway(err.Error())
 }
 
 // Runaway is the fault of a project whose evaluation had to be given up.
 func Runaway(cause string) *run.Problem {
-	return run.Problemf("", "CUE could not evaluate the project: %s", cause).At(FileName).
-		Hintf("look for a comprehension, recursion or chain of disjunctions that multiplies")
+	return run.Problemf("", "CUE could not evaluate the project: %s", cause).At(FileName).Hintf(whatMultiplies)
 }
+
+const whatMultiplies = "look for a comprehension, recursion or chain of disjunctions that multiplies"
 
 // Join makes one error of several problems. It is nil if there are none.
 func Join(problems []*run.Problem) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,6 +43,10 @@ func TestANewPackPassesAsItStandsAndIsPublished(t *testing.T) {
 	}
 	p.Must("pack", "add", "acme/perl")
 
+	packtest.Check(os.Remove(filepath.Join(p.Dir, "perl", "example", "add.json")))
+	if result := p.Run("pack", "test", "perl"); result.Code != 1 || !strings.Contains(result.Stdout, "write that in example/add.json") {
+		t.Errorf("an example with no input gave %+v", result)
+	}
 	p.Write("perl/main.go", strings.Replace(read(p.Dir, "perl", "main.go"), `"--", d.Program`, `d.Program, "extra"`, 1))
 	if result := p.Run("pack", "test", "perl"); result.Code != 1 || !strings.Contains(result.Stdout, "FAIL passes arguments exactly") {
 		t.Errorf("a wrong pack gave %+v", result)
@@ -49,6 +54,40 @@ func TestANewPackPassesAsItStandsAndIsPublished(t *testing.T) {
 	wantRefusal(t, p.Run(publish...), run.Denied, "cannot be changed")
 	p.Write("perl/main.go", "package main\n\nfunc main() { missing() }\n")
 	wantRefusal(t, p.Run("pack", "test", "perl"), run.Failed, "main.go:3:15: undefined: missing")
+}
+
+func TestAPackThatNobodyCouldUseIsNeitherPassedNorPublished(t *testing.T) {
+	const sound = `{"name": "acme/x", "kind": "runtime", "protocol": 1}`
+	for _, each := range []struct{ manifest, options, want string }{
+		{sound, "runtime!: {version!: string", "options.cue:1:"},
+		{sound, "x", `reference "x" not found`},
+		{sound, "1", "want fields"},
+		{`{"name": "acme/x", "kind": "runtme", "protocol": 1}`, "", `"runtme" is not a kind`},
+		{`{"name": "acme/x", "protocol": 1}`, "", `it needs a "kind"`},
+		{`{"name": "acme/x", "kind": "runtime"}`, "", `it needs a "protocol"`},
+		{`{"name": "acme/x", "kind": "runtime", "protocol": 7}`, "", `its "protocol" is 7`},
+	} {
+		p := rig.New(t, map[string]string{"ael.cue": "", "x/pack.json": each.manifest, "x/options.cue": each.options})
+		for _, command := range []string{"pack test x", "pack publish x --version 1.0.0 --key acme.key --to published"} {
+			if result := p.Run(strings.Fields(command)...); result.Code != run.ExitUsage || !strings.Contains(result.Stderr, each.want) {
+				t.Errorf("%s: want %s, got %+v", command, each.want, result)
+			}
+		}
+	}
+}
+
+func TestAProbeCanGiveItsScriptOnStandardInput(t *testing.T) {
+	rig.Need(t, "perl")
+	p := rig.New(t, map[string]string{"ael.cue": ""})
+	p.Must("pack", "new", "acme/perl")
+	inArgs, source := regexp.MustCompile(`(?s)Args: +\[\]string\{"-e", (.*?)\},\n`), read(p.Dir, "perl", "main.go")
+	if !inArgs.MatchString(source) {
+		t.Fatalf("its probe has no -e:\n%s", source)
+	}
+	p.Write("perl/main.go", inArgs.ReplaceAllString(source, "Stdin: $1,\n"))
+	if said := p.Must("pack", "test", "perl").Stdout; !strings.Contains(said, "ok   runs the example's call add") {
+		t.Errorf("the example was not run:\n%s", said)
+	}
 }
 
 func TestCtrlCEndsThePasswordPrompt(t *testing.T) {

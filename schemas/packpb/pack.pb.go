@@ -302,6 +302,7 @@ type ProbeResponse struct {
 	Variables     []string               `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
 	VersionFiles  []string               `protobuf:"bytes,6,rep,name=version_files,json=versionFiles,proto3" json:"version_files,omitempty"`
 	Stderr        bool                   `protobuf:"varint,7,opt,name=stderr,proto3" json:"stderr,omitempty"`
+	Stdin         string                 `protobuf:"bytes,8,opt,name=stdin,proto3" json:"stdin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -383,6 +384,13 @@ func (x *ProbeResponse) GetStderr() bool {
 		return x.Stderr
 	}
 	return false
+}
+
+func (x *ProbeResponse) GetStdin() string {
+	if x != nil {
+		return x.Stdin
+	}
+	return ""
 }
 
 type PlanRequest struct {
@@ -762,7 +770,7 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\vdraft_flags\x18\x03 \x03(\tR\n" +
 	"draftFlags\"J\n" +
 	"\fProbeRequest\x12:\n" +
-	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\"\x9b\x02\n" +
+	"\vdeclaration\x18\x01 \x01(\v2\x18.ael.pack.v1.DeclarationR\vdeclaration\"\xb1\x02\n" +
 	"\rProbeResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x12\n" +
@@ -770,7 +778,8 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\x03env\x18\x04 \x03(\v2#.ael.pack.v1.ProbeResponse.EnvEntryR\x03env\x12\x1c\n" +
 	"\tvariables\x18\x05 \x03(\tR\tvariables\x12#\n" +
 	"\rversion_files\x18\x06 \x03(\tR\fversionFiles\x12\x16\n" +
-	"\x06stderr\x18\a \x01(\bR\x06stderr\x1a6\n" +
+	"\x06stderr\x18\a \x01(\bR\x06stderr\x12\x14\n" +
+	"\x05stdin\x18\b \x01(\tR\x05stdin\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +

@@ -47,7 +47,7 @@ func (s runtimeServer) Probe(_ context.Context, request *packpb.ProbeRequest) (*
 		return nil, refuse(err)
 	}
 	return &packpb.ProbeResponse{
-		Name: p.Name, Command: p.Command, Args: p.Args, Env: p.Env, Stderr: p.Stderr,
+		Name: p.Name, Command: p.Command, Args: p.Args, Stdin: p.Stdin, Env: p.Env, Stderr: p.Stderr,
 		Variables: p.Variables, VersionFiles: p.VersionFiles,
 	}, nil
 }

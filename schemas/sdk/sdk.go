@@ -73,9 +73,11 @@ type Probe struct {
 	Name string
 	// Command is looked up on PATH, unless the call sets runtime.path.
 	Command string
-	// With no Args the command is only looked for, and not run.
+	// With neither Args nor Stdin the command is only looked for, and not run.
 	Args []string
-	Env  map[string]string
+	// Stdin is a script for a runtime that takes none in its arguments, such as tclsh.
+	Stdin string
+	Env   map[string]string
 	// Stderr says that the runtime answers on standard error too.
 	Stderr bool
 	// Variables and VersionFiles can change which runtime answers, such as

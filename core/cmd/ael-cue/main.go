@@ -14,6 +14,8 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == "compile":
 		err = compileProject(args[1])
+	case len(args) == 2 && args[0] == "options":
+		err = checkOptions(args[1])
 	case len(args) == 1 && args[0] == "judge":
 		err = judgeValue()
 	default:

@@ -35,7 +35,7 @@ type Published struct{ Name, Digest, Signer string }
 // Publish builds, signs and uploads a pack. Doing so again with the same
 // content changes nothing, or adds a signature if the key is another.
 func Publish(ctx context.Context, p Publication) (Published, error) {
-	manifest, err := ReadManifest(p.Dir)
+	manifest, err := readSource(ctx, p.Dir)
 	if err != nil {
 		return Published{}, err
 	}

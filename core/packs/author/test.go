@@ -24,7 +24,7 @@ type Test struct {
 // Run builds the pack and puts it through the conformance suite. If it passes,
 // and there is a project in example/, each of that project's calls is made.
 func (t Test) Run(ctx context.Context) error {
-	manifest, err := ReadManifest(t.Dir)
+	manifest, err := readSource(ctx, t.Dir)
 	if err != nil {
 		return err
 	}

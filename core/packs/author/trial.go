@@ -15,6 +15,7 @@ import (
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/registry/client"
 	"github.com/ael-lang/ael/registry/pack"
+	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/sign"
 )
 
@@ -73,13 +74,22 @@ func (t trial) calls(ctx context.Context) ([]string, error) {
 
 // call runs one of the example's calls, with the input in NAME.json if there is one.
 func (t trial) call(ctx context.Context, name string) error {
-	args := []string{"call", name}
-	if _, err := os.Stat(filepath.Join(t.project(), name+".json")); err == nil {
-		args = append(args, "--input", name+".json")
+	input := name + ".json"
+	if _, err := os.Stat(filepath.Join(t.project(), input)); err == nil {
+		_, err = t.ael(ctx, "call", name, "--input", input)
+		return err
 	}
-	_, err := t.ael(ctx, args...)
+	_, err := t.ael(ctx, "call", name)
+	if failed, ok := errors.AsType[failure](err); ok && failed.ExitCode() == run.BadInput.ExitCode() {
+		return fmt.Errorf("it needs input: write that in %s\n%w", filepath.Join("example", input), err)
+	}
 	return err
 }
+
+// A failure reads as what the command wrote on standard error.
+type failure struct{ *exec.ExitError }
+
+func (f failure) Error() string { return string(f.Stderr) }
 
 // ael returns a command's standard output, or its standard error as the error.
 func (t trial) ael(ctx context.Context, args ...string) ([]byte, error) {
@@ -88,7 +98,7 @@ func (t trial) ael(ctx context.Context, args ...string) ([]byte, error) {
 	command.Env = append(withoutSecrets(os.Environ()), "AEL_HOME="+filepath.Join(t.scratch, "home"))
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		err = errors.New(string(exit.Stderr))
+		err = failure{exit}
 	}
 	return output, err
 }

@@ -209,3 +209,21 @@ func canonical(t *testing.T, value jsontext.Value) string {
 	}
 	return string(value)
 }
+
+func TestAPackWithBrokenOptionsIsAFaultThatLeavesItsRegistryUsable(t *testing.T) {
+	for _, schema := range []string{"runtime!: {version!: string", "x", "1", "_", "[...]", "a: 1\na: 2", "a?: strin"} {
+		if fault := compile.CheckOptions("p/options.cue", schema); fault == nil || !strings.HasPrefix(fault.Position, "p/options.cue") {
+			t.Errorf("%s: its author gets %+v", schema, fault)
+		}
+		dir := writeFiles(t, map[string]string{"ael.cue": `calls: a: {pack: "test/broken", bogus: 1}`})
+		compiled := compile.Project(dir, func(_, _ string) (string, bool, []string, error) { return schema, true, nil, nil })
+		if len(compiled.Problems) != 1 || !strings.Contains(compiled.Problems[0].Message, "test/broken cannot be checked: options.cue") || compiled.Registries == nil {
+			t.Errorf("%s: its user gets %v", schema, project.Join(compiled.Problems))
+		}
+	}
+	for name, schema := range packOptions {
+		if fault := compile.CheckOptions(name, schema); fault != nil {
+			t.Error(fault)
+		}
+	}
+}

@@ -5,10 +5,13 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	cueerrors "cuelang.org/go/cue/errors"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
@@ -30,16 +33,38 @@ func (c *compiler) pack(n node) pack {
 		return known
 	}
 	p := pack{name: name}
-	// A pack that cannot be read counts as not found: the commands that mend
-	// it must be able to load the project, and a call finds the fault again.
+	// A pack that is not installed, or is damaged, is for its call to report.
 	if schema, found := c.witnessOptions(name); found {
-		p.options.value = c.cue.CompileString(schema, cue.Filename(name+"/options.cue"))
-		if err := p.options.value.Validate(); err == nil {
-			p.found = true
+		options, fault := compileOptions(c.cue, "options.cue", schema)
+		if fault != nil {
+			n.fault("the fields of %s cannot be checked: %s: %s", name, fault.Position, fault.Message).
+				hint("this is a fault in the pack: tell its author, or try another release with: ael pack update %s", name)
 		}
+		p.options.value, p.found = options, fault == nil
 	}
 	c.packs[name] = p
 	return p
+}
+
+// CheckOptions returns the first fault in the text of a pack's options.cue, or nil.
+func CheckOptions(file, schema string) *run.Problem {
+	_, fault := compileOptions(cuecontext.New(), file, schema)
+	return fault
+}
+
+func compileOptions(context *cue.Context, file, schema string) (cue.Value, *run.Problem) {
+	const form = "write one field a line, as in program!: string"
+	options := context.CompileString(schema, cue.Filename(file))
+	if faults := cueerrors.Errors(options.Validate()); len(faults) > 0 {
+		if positions := cueerrors.Positions(faults[0]); len(positions) > 0 {
+			file = place(positions[0])
+		}
+		return cue.Value{}, run.Problemf("", "%s", cueerrors.String(faults[0])).At(file).Hintf("correct the CUE here; " + form)
+	}
+	if options.IncompleteKind() != cue.StructKind {
+		return cue.Value{}, run.Problemf("", "want fields, got %s", describe(options)).At(file).Hintf(form)
+	}
+	return options, nil
 }
 
 // witnessOptions asks until it has an answer whose files were fingerprinted

@@ -30,7 +30,7 @@ var checks = []struct {
 }
 
 func (s *subject) tellsVersion(ctx context.Context) error {
-	if len(s.probe.GetArgs()) == 0 {
+	if !s.probe.Runs() {
 		return nil // There is no runtime to ask.
 	}
 	if version := s.plan.GetVersion(); !regexp.MustCompile(`^v?\d+(\.\d+)*`).MatchString(version) {
@@ -91,7 +91,7 @@ func (s *subject) namesOnlyCode(ctx context.Context) error {
 }
 
 func (s *subject) refusesStranger(ctx context.Context) error {
-	if len(s.probe.GetArgs()) == 0 {
+	if !s.probe.Runs() {
 		return nil
 	}
 	for _, probed := range []string{"", "hello\n", "\xff\x00"} {

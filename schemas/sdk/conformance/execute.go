@@ -14,11 +14,11 @@ import (
 )
 
 func (s *subject) runProbe(ctx context.Context) ([]byte, error) {
-	if len(s.probe.GetArgs()) == 0 {
+	if !s.probe.Runs() {
 		return nil, nil
 	}
 	command := exec.CommandContext(ctx, s.probe.GetCommand(), s.probe.GetArgs()...)
-	command.Env = os.Environ()
+	command.Env, command.Stdin = os.Environ(), strings.NewReader(s.probe.GetStdin())
 	for name, value := range s.probe.GetEnv() {
 		command.Env = append(command.Env, name+"="+value)
 	}

@@ -184,7 +184,7 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 // realRuntime makes sure that the runtime which answered the probe is the one that runs.
 func (p *planning) realRuntime(found, named string) (string, error) {
 	if named == "" || named == found {
-		if len(p.probe.GetArgs()) > 0 && isShim(found) {
+		if p.probe.Runs() && isShim(found) {
 			return "", plans.Blame(p.runtimeField(), run.Problemf(run.Unavailable, "%s is a version manager's shim, and the pack %s does not say which runtime is behind it", found, p.Pack).
 				Hintf("set runtime.path to the runtime itself"))
 		}

@@ -20,7 +20,7 @@ import (
 
 // runProbe returns what the runtime printed about itself.
 func (p *planning) runProbe(ctx context.Context, executable string) (string, error) {
-	if len(p.probe.GetArgs()) == 0 {
+	if !p.probe.Runs() {
 		return "", nil
 	}
 	policy := p.policy()
@@ -41,7 +41,8 @@ func (p *planning) runProbe(ctx context.Context, executable string) (string, err
 		log = output
 	}
 	exit, err := sandbox.Run(ctx, box.Command{
-		Path: executable, Args: p.probe.GetArgs(), Env: p.probeEnv(), Dir: p.Dir, Stdout: output, Stderr: log,
+		Path: executable, Args: p.probe.GetArgs(), Env: p.probeEnv(), Dir: p.Dir,
+		Stdin: strings.NewReader(p.probe.GetStdin()), Stdout: output, Stderr: log,
 	})
 	var failure string
 	switch {
