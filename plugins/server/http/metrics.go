@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -23,6 +24,26 @@ type meteredRunner struct {
 	tokens   *prometheus.CounterVec
 	noRoom   *prometheus.CounterVec
 	waiting  *prometheus.GaugeVec
+
+	// counted holds the ids of the latest runs that a repeated key could give again.
+	mutex                  sync.Mutex
+	counted, countedBefore map[string]bool
+}
+
+const mostCounted = 10_000
+
+// isNew is true once for each run.
+func (m *meteredRunner) isNew(id string) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.counted[id] || m.countedBefore[id] {
+		return false
+	}
+	if m.counted == nil || len(m.counted) == mostCounted {
+		m.counted, m.countedBefore = map[string]bool{}, m.counted
+	}
+	m.counted[id] = true
+	return true
 }
 
 func meter(runner run.Runner) *meteredRunner {
@@ -53,7 +74,7 @@ func (m *meteredRunner) Run(ctx context.Context, request *run.Request, live run.
 	defer waiting.Dec()
 	envelope, err := m.Runner.Run(ctx, request, live)
 	switch {
-	case err == nil:
+	case err == nil && (request.IdempotencyKey == "" || m.isNew(envelope.ID)):
 		m.count(identity.Tenant, request.Caller.Channel, envelope)
 	case errors.Is(err, run.ErrNoRoom):
 		m.noRoom.WithLabelValues(identity.Tenant, request.Call).Inc()
@@ -66,7 +87,7 @@ func (m *meteredRunner) countLater(ctx context.Context, r *request, id string) {
 	waiting := m.waiting.WithLabelValues(r.identity.Tenant)
 	waiting.Inc()
 	defer waiting.Dec()
-	if envelope, err := m.Attach(ctx, r.caller, id, run.Live{}); err == nil {
+	if envelope, err := m.Attach(ctx, r.caller, id, run.Live{}); err == nil && m.isNew(id) {
 		m.count(r.identity.Tenant, r.caller.Channel, envelope)
 	}
 }
