@@ -32,6 +32,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 dist:
 	$(if $(SIGNING_KEY),,@echo "There is no SIGNING_KEY, so each platform's packs get a key that is then forgotten.")
+	rm -rf "$(DIST)/.stage"
 	$(GO_BUILD) -o "$(DIST)/.stage/" ./tools/dist
 	set -e; for platform in $(PLATFORMS); do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(MAKE) --no-print-directory build BUILD="$(DIST)/.stage/$$platform"; \
