@@ -86,6 +86,14 @@ var routes = map[string]route{
 	"grpc": grpcurl,
 }
 
+// needClient leaves a route out before anything has begun to wait for its call.
+func needClient(t *testing.T, route string) {
+	channel, _, _ := strings.Cut(route, ",")
+	if program, needed := map[string]string{"http": "curl", "grpc": "grpcurl"}[channel]; needed {
+		rig.Need(t, program)
+	}
+}
+
 func (s *served) curl(c outcomeCase, flags ...string) (head, body string) {
 	output, err := exec.CommandContext(limited(s.t), rig.Need(s.t, "curl"), append(flags, "-sSi", "--noproxy", "*",
 		"--oauth2-bearer", token, "--data-binary", c.input, s.Printed["http"]+"/v1/calls/"+c.call)...).Output()
@@ -247,6 +255,7 @@ func TestEveryChannelGivesTheSameOutcomeResultAndReport(t *testing.T) {
 			}
 			for _, name := range slices.Sorted(maps.Keys(routes)) {
 				t.Run(name, func(t *testing.T) {
+					needClient(t, name)
 					defer meanwhile.Wait()
 					switch c.outcome {
 					case run.Cancelled:
@@ -274,11 +283,13 @@ func TestHiddenReportsAppearOnNoChannel(t *testing.T) {
 		t.Run(reports, func(t *testing.T) {
 			s := serve(t, "reports: "+reports)
 			for name, route := range routes {
-				envelope, wire := route(s, outcomeCases[0])
-				if envelope.Outcome != run.OK || (envelope.Report != nil) != strings.HasPrefix(reports, "hide") {
-					t.Errorf("%s: %s", name, wire)
-				}
-				wantNone(t, strings.ToLower(wire), hidden...)
+				t.Run(name, func(t *testing.T) {
+					envelope, wire := route(s.on(t), outcomeCases[0])
+					if envelope.Outcome != run.OK || (envelope.Report != nil) != strings.HasPrefix(reports, "hide") {
+						t.Error(wire)
+					}
+					wantNone(t, strings.ToLower(wire), hidden...)
+				})
 			}
 			wantNone(t, s.http(200, "GET /v1/runs", "").body, hidden...)
 			wantNone(t, strings.ReplaceAll(s.http(200, "GET /metrics", "").body, "ael_runs_total", ""), hidden...)
