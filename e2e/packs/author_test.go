@@ -14,6 +14,7 @@ import (
 
 	"github.com/ael-lang/ael/e2e/packs/registryrig"
 	"github.com/ael-lang/ael/e2e/rig"
+	"github.com/ael-lang/ael/registry/client"
 	"github.com/ael-lang/ael/registry/pack"
 	"github.com/ael-lang/ael/registry/packtest"
 	"github.com/ael-lang/ael/schemas/run"
@@ -22,9 +23,11 @@ import (
 func read(path ...string) string { return string(packtest.Must(os.ReadFile(filepath.Join(path...)))) }
 
 func TestANewPackPassesAsItStandsAndIsPublished(t *testing.T) {
+	t.Parallel()
 	rig.Need(t, "perl")
-	r := registryrig.Start(t, t.TempDir())
+	r := registryrig.StartApart(t, t.TempDir())
 	p := rig.New(t, map[string]string{"ael.cue": registryrig.Declare(r.URL, "acme.pub")})
+	p.Env = append(p.Env, client.TokenVariable+"="+registryrig.WriteToken+"@"+r.Host)
 	p.Must("pack", "new", "acme/perl")
 	if said := p.Must("pack", "test", "perl").Stdout; !strings.Contains(said, "ok   runs the example's call add") {
 		t.Errorf("the example was not run:\n%s", said)
@@ -34,7 +37,8 @@ func TestANewPackPassesAsItStandsAndIsPublished(t *testing.T) {
 	platforms := slices.Compact(slices.Sorted(slices.Values([]string{pack.ThisPlatform, "darwin/arm64"})))
 	publish := []string{"pack", "publish", "perl", "--version", "1.0.0", "--key", "acme.key", "--to", r.URL}
 	p.Must(append(publish, "--platform", strings.Join(platforms, ","))...)
-	repository := packtest.Repository(r.URL, "acme/perl")
+	p.Must("pack", "mirror", "acme/perl", "--to", filepath.Join(p.Dir, "copy"))
+	repository := packtest.Repository(filepath.Join(p.Dir, "copy"), "acme/perl")
 	release := packtest.Must(pack.ReadRelease(t.Context(), repository, packtest.Must(repository.Resolve(t.Context(), "1.0.0"))))
 	var forMac strings.Builder
 	packtest.Check(packtest.Must(release.Build(t.Context(), repository, "darwin/arm64")).CopyProgram(t.Context(), &forMac, repository))
@@ -91,6 +95,7 @@ func TestAProbeCanGiveItsScriptOnStandardInput(t *testing.T) {
 }
 
 func TestCtrlCEndsThePasswordPrompt(t *testing.T) {
+	t.Parallel()
 	p := rig.New(t, map[string]string{"ael.cue": ""})
 	keygen := p.Command("pack", "keygen", "acme")
 	keygen.Env = slices.DeleteFunc(keygen.Env, func(entry string) bool { return strings.HasPrefix(entry, "COSIGN_PASSWORD=") })
@@ -117,6 +122,7 @@ func TestTheGuideShowsTheRubyPackAsItIs(t *testing.T) {
 }
 
 func TestAFaultyPackGetsAClearErrorAndHarmsNothing(t *testing.T) {
+	t.Parallel()
 	folder, program := t.TempDir(), filepath.Join(t.TempDir(), "faulty")
 	signer, key := packtest.NewKey(t)
 	for version, flags := range map[string]string{"1.0.0": "", "2.0.0": "-X main.protocol=other"} {

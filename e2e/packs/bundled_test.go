@@ -21,6 +21,7 @@ func bundledUser(t *testing.T) *rig.Project {
 }
 
 func TestAChangedByteInTheStoreIsNotStartedAndIsRepaired(t *testing.T) {
+	t.Parallel()
 	p := bundledUser(t)
 	p.Must("pack", "add", "execution/process")
 	packtest.Corrupt(stored(p, "programs")[0])
@@ -31,6 +32,7 @@ func TestAChangedByteInTheStoreIsNotStartedAndIsRepaired(t *testing.T) {
 }
 
 func TestInstallingAgainDoesNotDisturbARunningPack(t *testing.T) {
+	t.Parallel()
 	p := bundledUser(t)
 	p.Must("pack", "add", "execution/process", "server/http")
 	server := p.Serve("--http", "127.0.0.1:0")

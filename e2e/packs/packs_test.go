@@ -15,7 +15,10 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 )
 
-func TestScripts(t *testing.T) { rig.Scripts(t, "testdata") }
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	rig.Scripts(t, "testdata")
+}
 
 const greet = `calls: greet: {pack: "acme/exec", program: "echo", args: ["hello"]}` + "\n"
 

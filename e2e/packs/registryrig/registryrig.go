@@ -35,16 +35,21 @@ type Registry struct {
 // the write token, both from the environment and from Docker's store.
 func Start(t testing.TB, dir string, args ...string) *Registry {
 	t.Helper()
-	scratch := t.TempDir()
-	tokens := filepath.Join(scratch, "tokens.txt")
-	packtest.Check(os.WriteFile(tokens, []byte("ci write "+WriteToken+"\nlaptop read "+ReadToken+"\n"), 0o600))
-	args = append([]string{"--dir", dir, "--tokens", tokens, "--listen", "127.0.0.1:0"}, args...)
-	r := start(t, exec.Command(filepath.Join(rig.Prefix(), "bin", "ael-registry"), args...))
+	r, scratch := StartApart(t, dir, args...), t.TempDir()
 	config := fmt.Sprintf(`{"auths": {%q: {"username": "ci", "password": %q}}}`, r.Host, WriteToken)
 	packtest.Check(os.WriteFile(filepath.Join(scratch, "config.json"), []byte(config), 0o600))
 	t.Setenv("DOCKER_CONFIG", scratch)
 	t.Setenv(client.TokenVariable, WriteToken+"@"+r.Host)
 	return r
+}
+
+// StartApart is like [Start], but gives nobody a token, so its test may be parallel.
+func StartApart(t testing.TB, dir string, args ...string) *Registry {
+	t.Helper()
+	tokens := filepath.Join(t.TempDir(), "tokens.txt")
+	packtest.Check(os.WriteFile(tokens, []byte("ci write "+WriteToken+"\nlaptop read "+ReadToken+"\n"), 0o600))
+	args = append([]string{"--dir", dir, "--tokens", tokens, "--listen", "127.0.0.1:0"}, args...)
+	return start(t, exec.Command(filepath.Join(rig.Prefix(), "bin", "ael-registry"), args...))
 }
 
 // StartDocker runs Debian's docker-registry, which has no referrers API and needs no token.
