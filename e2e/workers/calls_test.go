@@ -162,7 +162,6 @@ func TestAFunctionRunsOnAWorkerForANode(t *testing.T) {
 #N: n: int
 `
 	s := newSite(t, "worker", calls)
-	s.home.Must("pack", "add", "execution/python")
 	s.home.Write("double.py", "def double(given):\n    return {'n': 2 * given['n']}\n")
 	s.start()
 	s.declare(calls+`grants: twice: calls: ["double"]`, "")
@@ -175,6 +174,7 @@ func TestTheTenantLiesWithinTheCertificates(t *testing.T) {
 	everyWay(t, echo, func(s *site) {
 		s.declare(echo+`secrets: t: env: "TOKEN"
 callers: web: {token: secret: "t", tenant: "acme", calls: ["*"]}`, "")
+		s.caller.Must("pack", "add", "server/http")
 		s.caller.Env = append(s.caller.Env, "TOKEN=sesame")
 		status, _ := post(s.caller.Serve("--http", "127.0.0.1:0"), "echo", `{"n":1}`)
 		s.want("status", status, http.StatusOK)

@@ -53,6 +53,7 @@ var appending = fmt.Sprintf(`calls: append: _sh & {
 func TestNoRunIsRepeatedOrMisreportedUnderFaults(t *testing.T) {
 	t.Parallel()
 	t.Run("worker", func(t *testing.T) {
+		t.Parallel()
 		s := newSite(t, "worker", appending)
 		s.start()
 		s.callUnderFaults(func(*rand.Rand) {
@@ -61,6 +62,7 @@ func TestNoRunIsRepeatedOrMisreportedUnderFaults(t *testing.T) {
 		})
 	})
 	t.Run("pool on a cluster", func(t *testing.T) {
+		t.Parallel()
 		s := newSite(t, "worker", appending)
 		brokers := workerrig.StartBrokers(t, s.certs, 3)
 		s.broker = brokers[0].Address
@@ -87,6 +89,7 @@ func TestNoRunIsRepeatedOrMisreportedUnderFaults(t *testing.T) {
 
 // callUnderFaults makes the calls, and meanwhile cuts the link, kills the caller and causes the other faults.
 func (s *site) callUnderFaults(faults ...func(*rand.Rand)) {
+	s.caller.Must("pack", "add", "server/http")
 	s.caller.Env = append(s.caller.Env, "AEL_TOKEN=sesame")
 	var caller atomic.Pointer[rig.Server]
 	var replacing sync.RWMutex

@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -122,15 +124,15 @@ _wait: "echo ran >>out/started; echo before >&2; until [ -e out/go ]; do sleep 0
 
 func newSite(t *testing.T, way, calls string) *site {
 	s := &site{T: t, certs: t.TempDir()}
-	s.home = rig.New(t, map[string]string{"ael.cue": prelude + calls, "out/.keep": ""},
-		"execution/process", "execution/shell", "execution/terminal", "server/grpc")
+	packs := append(regexp.MustCompile(`execution/\w+`).FindAllString(calls, -1), "execution/shell", "server/grpc")
+	s.home = rig.New(t, map[string]string{"ael.cue": prelude + calls, "out/.keep": ""}, slices.Compact(slices.Sorted(slices.Values(packs)))...)
 	s.home.Must("certs", "--dir", s.certs)
 	if way == "pool" {
 		s.nats = workerrig.StartBrokers(t, s.certs, 1)[0]
 		s.broker = s.nats.Address
 	}
 	s.cable = newCable(t, s.broker)
-	s.caller = rig.New(t, map[string]string{"ael.cue": ""}, "execution/remote", "server/http")
+	s.caller = rig.New(t, map[string]string{"ael.cue": ""}, "execution/remote")
 	s.declare(calls, "")
 	return s
 }

@@ -12,8 +12,11 @@ func (r *Report) String() string {
 	if r.ElapsedMS != nil {
 		parts = append(parts, fmt.Sprintf("%.1f ms", *r.ElapsedMS))
 	}
-	if r.CPUMS != nil {
-		parts = append(parts, fmt.Sprintf("CPU %.1f ms", *r.CPUMS))
+	names := []string{"queued", "in transit", "running", "CPU"}
+	for i, time := range []*float64{r.QueuedMS, r.TransitMS, r.RunningMS, r.CPUMS} {
+		if time != nil {
+			parts = append(parts, fmt.Sprintf("%s %.1f ms", names[i], *time))
+		}
 	}
 	if r.PeakMemory != nil {
 		parts = append(parts, fmt.Sprintf("peak memory %.1f MiB", float64(*r.PeakMemory)/(1<<20)))

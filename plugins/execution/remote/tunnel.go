@@ -68,7 +68,8 @@ func (t *tunnel) pump(to string) {
 			err = t.far.SetReadDeadline(time.Now().Add(beatEvery))
 		}
 		binary.BigEndian.PutUint64(message, number)
-		if err != nil || t.broker.Publish(to, message[:numberSize+size]) != nil {
+		// If the other end is gone, the broker replies with an empty message, which breaks the tunnel at once.
+		if err != nil || t.broker.PublishRequest(to, t.inbox.Subject, message[:numberSize+size]) != nil {
 			return
 		}
 	}
