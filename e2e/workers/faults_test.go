@@ -26,12 +26,12 @@ func post(server *rig.Server, call, input string) (int, run.Envelope) {
 	request.Header.Set("Authorization", "Bearer sesame")
 	var envelope run.Envelope
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, envelope
+	if err == nil {
+		defer response.Body.Close()
+		err = json.UnmarshalRead(response.Body, &envelope)
 	}
-	defer response.Body.Close()
-	if json.UnmarshalRead(response.Body, &envelope) != nil {
-		return 0, run.Envelope{}
+	if err != nil {
+		return 0, run.Envelope{Error: run.AsProblem(err, "")}
 	}
 	return response.StatusCode, envelope
 }
@@ -94,6 +94,11 @@ func (s *site) callUnderFaults(faults ...func(*rand.Rand)) {
 	var caller atomic.Pointer[rig.Server]
 	var replacing sync.RWMutex
 	caller.Store(s.caller.Serve("--http", "127.0.0.1:0"))
+	living := func() *rig.Server {
+		replacing.RLock()
+		defer replacing.RUnlock()
+		return caller.Load()
+	}
 	faults = append(faults, func(random *rand.Rand) {
 		s.cable.setCut(true)
 		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
@@ -111,13 +116,13 @@ func (s *site) callUnderFaults(faults ...func(*rand.Rand)) {
 	for range faultClients {
 		clients.Go(func() {
 			for id := next.Add(1) - 1; id < faultCalls; id = next.Add(1) - 1 {
-				replacing.RLock()
-				server := caller.Load()
-				replacing.RUnlock()
-				began := time.Now()
-				_, envelopes[id] = post(server, "append", fmt.Sprintf(`{"id":%d}`, id))
+				server, began := living(), time.Now()
+				status, envelope := post(server, "append", fmt.Sprintf(`{"id":%d}`, id))
 				if took := time.Since(began); took > faultDeadline+faultGrace+slack {
 					s.Errorf("call %d took %s", id, took)
+				}
+				if envelopes[id] = envelope; envelope.Outcome == "" && living() == server && !s.Failed() {
+					s.Errorf("call %d got status %d and no outcome from a caller that was not killed: %v\n%s", id, status, envelope.Error, server.Log)
 				}
 			}
 		})
