@@ -57,4 +57,7 @@ package schemas
 
 	// name the serial line through which a board reaches calls, such as gateway: "/dev/ttyUSB0"
 	gateway?: #Text
+
+	// list the packs whose runtimes a minimal image holds, as in includes: ["execution/python"]
+	includes?: [...#Text]
 }

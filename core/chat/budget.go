@@ -1,34 +1,37 @@
 package chat
 
 import (
-	"sync/atomic"
+	"sync"
 
 	"github.com/ael-lang/ael/schemas/run"
 )
 
-// A Budget is the tokens that the models of one run may still use.
+// A Budget is the tokens that the models of one run may still use. Its subagents share it.
 type Budget struct {
-	limit  int64
-	spent  atomic.Int64
-	parent *Budget
+	mutex sync.Mutex
+	left  int64
 }
 
-// Child is a budget whose spending also counts against b, which may be nil.
-func (b *Budget) Child(limit int64) *Budget { return &Budget{limit: limit, parent: b} }
+// NewBudget has that many tokens.
+func NewBudget(tokens int64) *Budget { return &Budget{left: tokens} }
 
-// left is negative once the budget is overdrawn.
-func (b *Budget) left() int64 {
-	left := b.limit - b.spent.Load()
-	if b.parent != nil {
-		return min(left, b.parent.left())
+// reserve sets a turn's tokens aside, so that turns at the same time cannot each
+// count on the same ones. It gives what the reply may have, which is none if the input does not fit.
+func (b *Budget) reserve(input, reply int64) (most int64) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if most = max(0, min(reply, b.left-input)); most > 0 {
+		b.left -= input + most
 	}
-	return left
+	return most
 }
 
-func (b *Budget) spend(tokens int64) {
-	for ; b != nil; b = b.parent {
-		b.spent.Add(tokens)
-	}
+// settle replaces what was set aside with what was spent.
+func (b *Budget) settle(reserved, spent int64) (overdrawn bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.left += reserved - spent
+	return b.left < 0 && spent > reserved
 }
 
 // estimate goes by four bytes to a token, which is about right for English and JSON.

@@ -128,20 +128,20 @@ func (c *conversation) takeTurns(ctx context.Context) ([]byte, error) {
 }
 
 func (c *conversation) takeTurn() (*reply, error) {
-	input, left := estimate(c.turn.Messages, c.turn.Tools, c.turn.Answer), c.Budget.left()
-	if input >= left {
-		return nil, c.exceeded("tokens", "the next turn would take about %d tokens, and the run has %d left", input, max(0, left))
+	input := estimate(c.turn.Messages, c.turn.Tools, c.turn.Answer)
+	if c.turn.Most = c.Budget.reserve(input, c.model.ReplyTokens); c.turn.Most == 0 {
+		return nil, c.exceeded("tokens", "the next turn would send about %d tokens, and the run has too few left", input)
 	}
-	c.turn.Most = min(c.model.ReplyTokens, left-input)
 	said := c.link.ask("Complete", c.turn)
-	if tokens, spent := cost(input, said); tokens != nil {
-		c.Budget.spend(spent)
+	tokens, spent := cost(input, said)
+	overdrawn := c.Budget.settle(input+c.turn.Most, spent)
+	if tokens != nil {
 		c.Spent(tokens)
 	}
 	switch {
 	case said.Fault != nil:
 		return nil, said.Fault.problem()
-	case c.Budget.left() < 0, said.Cut && c.turn.Most < c.model.ReplyTokens:
+	case overdrawn, said.Cut && c.turn.Most < c.model.ReplyTokens:
 		return nil, c.exceeded("tokens", "the run has used up its tokens")
 	case said.Cut:
 		problem := c.exceeded("tokens", "the reply was cut at %d tokens", c.turn.Most)

@@ -15,6 +15,8 @@ type Deployment struct {
 	Place map[string]Placement `json:"place,omitempty"`
 	// Gateway is the serial line through which a board reaches calls.
 	Gateway string `json:"gateway,omitempty"`
+	// Includes are the packs whose runtimes and programs have been put in a minimal image.
+	Includes []string `json:"includes,omitempty"`
 }
 
 // A Placement is a process of its own or, with Host, an address on the network.

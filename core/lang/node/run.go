@@ -42,7 +42,7 @@ type host struct {
 func (n *Node) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 	began := time.Now()
 	h := &host{Node: n, request: request, live: live, folders: map[string]*folder.Folder{}, places: make(chan struct{}, mostSessions)}
-	h.report.Tokens, h.budget = noTokens(), h.budget.Child(n.grant.Limits.Tokens)
+	h.report.Tokens, h.budget = noTokens(), chat.NewBudget(n.grant.Limits.Tokens)
 	envelope := &run.Envelope{Call: n.Function.Name, Outcome: run.OK, Report: &h.report}
 	result, problem := h.run(ctx, envelope)
 	if envelope.Result = result; problem != nil {
