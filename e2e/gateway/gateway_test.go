@@ -99,7 +99,9 @@ func served(t *testing.T) (*board, *rig.Server) {
 
 const hello, answered = `{"ref": 1, "call": "echo", "input": {"text": "héllo"}}`, `"result":{"text":"héllo"}`
 
-func summed(message string) string { return fmt.Sprintf("%s*%08x", message, crc32.ChecksumIEEE([]byte(message))) }
+func summed(message string) string {
+	return fmt.Sprintf("%s*%08x", message, crc32.ChecksumIEEE([]byte(message)))
+}
 
 func TestABoardCallsWithinSmallLimits(t *testing.T) {
 	b, _ := served(t)

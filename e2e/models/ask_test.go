@@ -195,3 +195,22 @@ grants: a: {models: ["other"], tools: ["files", "web.get"], limits: turns: 0}`)
 	wantIn(t, p.Run("check", "--static").Stderr, "unencrypted", "is not an HTTP address", "a key is never written here", "a server has no such field",
 		`no model named "other"`, "files is a server, not a tool", `no server named "web"`, "limits.turns")
 }
+
+func TestSubagentsShareTheirParentsBudget(t *testing.T) {
+	t.Parallel()
+	e := newEndpoint(t)
+	p := newProject(t, e, `grants: lead: {models: ["main"], limits: tokens: 215}`, `
+agent lead() -> text {
+    let first = model.main.ask<text>("a", "b");
+    let helper = spawn second();
+    return first + await helper;
+}
+subagent second() -> text { return model.main.ask<text>("a", "c"); }
+`)
+	e.script(says("a"), says("b"))
+	if envelope := ask(t, p, run.Limit, "lead"); total(envelope) != "220 reported" || e.requests()[1].Most != 104 {
+		t.Errorf("%s, after %+v", encode(envelope), e.requests())
+	}
+	p.Write("nodes.ael", `isolated node lead() -> text { return model.main.ask<text>("a", "b"); }`)
+	wantIn(t, p.Run("check", "--static").Stderr, "isolated", "model")
+}

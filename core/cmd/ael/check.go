@@ -4,17 +4,20 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/lang/node"
+	"github.com/ael-lang/ael/core/lang/target"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
 func checkCommand() *cobra.Command {
 	var static bool
+	var machine string
 	command := &cobra.Command{
 		Use:   "check",
 		Short: "Report every fault in the project",
@@ -27,7 +30,11 @@ languages are built, confined. No program of the project is run.`,
 			if err != nil {
 				return err
 			}
-			if !static && !checkCalls(command.Context(), nodes) {
+			if machine != "" {
+				if err := target.Check(nodes, machine); err != nil {
+					return err
+				}
+			} else if !static && !checkCalls(command.Context(), nodes) {
 				return cli.Exit(run.ExitUsage)
 			}
 			fmt.Println("No faults found.")
@@ -36,6 +43,7 @@ languages are built, confined. No program of the project is run.`,
 	}
 	command.Flags().BoolVar(&static, "static", false, "check the declarations alone, with no runtimes or secrets")
 	cli.AddDeployment(command)
+	command.Flags().StringVar(&machine, "target", "", "check for another `kind` of machine: "+strings.Join(target.Names(), ", "))
 	return command
 }
 

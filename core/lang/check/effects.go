@@ -16,6 +16,9 @@ type Need struct {
 	pos  syntax.Pos
 }
 
+// Pos is where the use is written.
+func (n Need) Pos() syntax.Pos { return n.pos }
+
 // A NeedKind says what a [Need] names.
 type NeedKind string
 

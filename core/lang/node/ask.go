@@ -38,7 +38,7 @@ func (h *host) converse(ctx context.Context, c *project.Call, stdin io.Reader, s
 
 // Models names the models that the node can come to ask.
 func (n *Node) Models() (names []string) {
-	for _, f := range n.reached() {
+	for _, f := range n.reachedByFamily() {
 		for _, need := range f.Needs() {
 			if need.Kind == check.NeedModel && !slices.Contains(names, need.Name) {
 				names = append(names, need.Name)

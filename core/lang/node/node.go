@@ -142,22 +142,25 @@ func (s *Set) Callables() (all []run.Callable) {
 }
 
 // Calls are the declared calls, toolchains and tool servers that the node can come to use.
-func (n *Node) Calls() (calls []*project.Call) {
+func (n *Node) Calls() []*project.Call { return n.ProgramsOf(n.reachedByFamily()) }
+
+// ProgramsOf lists what these functions' own bodies can start.
+func (s *Set) ProgramsOf(functions []*check.Function) (calls []*project.Call) {
 	add := func(c *project.Call) {
 		if !slices.Contains(calls, c) {
 			calls = append(calls, c)
 		}
 	}
-	for _, f := range n.reachedByFamily() {
+	for _, f := range functions {
 		if f.Syntax.Foreign != nil {
-			add(n.Project.Toolchains[f.Syntax.Foreign.Language.Text])
+			add(s.Project.Toolchains[f.Syntax.Foreign.Language.Text])
 		}
 		for _, need := range f.Needs() {
 			switch need.Kind {
 			case check.NeedCall, check.NeedTool:
-				add(n.Project.Call(need.Name))
+				add(s.Project.Call(need.Name))
 			case check.NeedServer:
-				add(n.Project.Servers[need.Name])
+				add(s.Project.Servers[need.Name])
 			default:
 			}
 		}
