@@ -95,10 +95,9 @@ func fork(socket int, attributes *syscall.SysProcAttr) (pid int, err error) {
 	})
 }
 
-// alive holds between runs, when a helper has nothing to say but that it is gone.
-func (h *helper) alive() bool {
-	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(h.conn), Events: unix.POLLIN}}, 0)
-	return ready <= 0
+func (h *helper) shows(events int16) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(h.conn), Events: events}}, 0)
+	return ready > 0
 }
 
 func (h *helper) hangUp() {

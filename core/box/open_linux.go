@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ael-lang/ael/core/box/wire"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -167,14 +169,17 @@ func (b *Box) Enforced() []string { return b.policy.enforced() }
 // Isolated reports whether programs get their own mounts and processes, and network unless they may use any.
 func (b *Box) Isolated() bool { return b.setup.Namespaces && b.setup.Confined }
 
-// Usable reports whether the box is alive, and its grants still lead to the same files.
+// Usable reports whether the box is alive, and its grants still lead to the same
+// files. Between runs, a helper has nothing to say but that it is gone.
 func (b *Box) Usable() bool {
-	return b.Current() && b.alive()
+	return b.holds(unix.POLLIN)
 }
 
 // Current is Usable for a box whose [Process] may have something to say.
-func (b *Box) Current() bool {
-	return !b.broken && !slices.ContainsFunc(b.stamps, func(s stamp) bool { return !s.holds() })
+func (b *Box) Current() bool { return b.holds(unix.POLLRDHUP) }
+
+func (b *Box) holds(signOfDeath int16) bool {
+	return !b.broken && !b.shows(signOfDeath) && !slices.ContainsFunc(b.stamps, func(s stamp) bool { return !s.holds() })
 }
 
 // Close ends the box. It must not be running anything.

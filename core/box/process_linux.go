@@ -16,7 +16,7 @@ import (
 // until it is over. What it prints waits in its pipes for a call to take.
 type Process struct {
 	*running
-	// feed is the other end of its standard input.
+	// feed is the other end of its standard input, or -1.
 	feed int
 	// asked is set once it has been sent a request.
 	asked bool
@@ -30,7 +30,7 @@ func (b *Box) Begin(command Command) (*Process, error) {
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
 		return nil, b.couldNotStart(err)
 	}
-	p := &Process{running: &running{Box: b, command: &command, input: pipe[0]}, feed: pipe[1]}
+	p := &Process{running: &running{Box: b, command: &command, input: &pipe[0]}, feed: pipe[1]}
 	if err := errors.Join(p.watchFeed(), p.start()); err != nil {
 		p.finish()
 		return nil, b.couldNotStart(err)
@@ -41,8 +41,8 @@ func (b *Box) Begin(command Command) (*Process, error) {
 
 // watchFeed gives an event each time the program empties a full pipe.
 func (p *Process) watchFeed() error {
-	err := unix.EpollCtl(p.poller.fd, unix.EPOLL_CTL_ADD, p.feed, &unix.EpollEvent{Events: unix.EPOLLOUT | unix.EPOLLET, Fd: int32(p.feed)})
-	_, _ = unix.EpollWait(p.poller.fd, p.events[:], 0) // The first event says only that the pipe is new.
+	err := unix.EpollCtl(p.fd, unix.EPOLL_CTL_ADD, p.feed, &unix.EpollEvent{Events: unix.EPOLLOUT | unix.EPOLLET, Fd: int32(p.feed)})
+	_, _ = unix.EpollWait(p.fd, p.events[:], 0) // The first event says only that the pipe is new.
 	return errors.Join(err, setNonblocking(p.feed))
 }
 
@@ -60,7 +60,7 @@ func (p *Process) Finish(ctx context.Context, streams Command) (Exit, error) {
 	p.attach(streams)
 	p.remove(p.feed)
 	feed := os.NewFile(uintptr(p.feed), "stdin")
-	p.feed, p.release = 0, append(p.release, func() { _ = feed.Close() })
+	p.feed, p.release = -1, append(p.release, func() { _ = feed.Close() })
 	go pour(feed, streams.Stdin)
 	return p.await(ctx)
 }
@@ -86,10 +86,10 @@ func (p *Process) End(patience time.Duration) {
 }
 
 func (p *Process) closeFeed() {
-	if p.feed != 0 {
+	if p.feed >= 0 {
 		p.remove(p.feed)
 		unix.Close(p.feed)
-		p.feed = 0
+		p.feed = -1
 	}
 }
 

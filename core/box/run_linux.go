@@ -20,8 +20,8 @@ type running struct {
 	command *Command
 	outputs []*output
 	relays  relays
-	// input, unless zero, is a descriptor that becomes standard input.
-	input int
+	// input, if set, is a descriptor that becomes standard input.
+	input *int
 	// cutOff is set once a writer has failed.
 	cutOff bool
 	// release are called when the run is over.

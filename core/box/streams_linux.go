@@ -75,8 +75,8 @@ func setNonblocking(fd int) error {
 
 // openStdin fills the pipe at once with an input that is in memory and fits.
 func (r *running) openStdin() (int, error) {
-	if r.input != 0 {
-		return r.input, nil
+	if r.input != nil {
+		return *r.input, nil
 	}
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {

@@ -101,7 +101,7 @@ func (t *turn) prepare() bool {
 func (t *turn) settle() bool {
 	const mostRounds = 64 // One that never stops printing is given up on.
 	for range mostRounds {
-		count, _ := unix.EpollWait(t.poller.fd, t.events[:], 0)
+		count, _ := unix.EpollWait(t.fd, t.events[:], 0)
 		if count == 0 {
 			return !t.spoiled
 		}

@@ -62,7 +62,7 @@ func TestHereWarmAndResidentCallsRunAndCannotReachATemplate(t *testing.T) {
 	}
 	// The first calls may come before a process is ready.
 	rig.Eventually(t, "a call is warm", func() bool {
-		return !strings.Contains(call("warm"), `"cold\n"`) && !strings.Contains(call("warm"), `"cold\n"`)
+		return !strings.Contains(call("warm")+call("warm"), `"cold\n"`)
 	})
 	for _, step := range [][2]string{{"warm", warm}, {"warm", warm}, {"resident", "41"}, {"resident", "42"}} {
 		if got := call(step[0]); !strings.Contains(got, `"result":`+step[1]) {

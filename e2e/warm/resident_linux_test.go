@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/ael-lang/ael/e2e/rig"
@@ -214,5 +215,28 @@ def fetch(): return get(kept) + " and " + get(HTTPConnection(*address))`})
 	s := served(t, p)
 	for range 3 {
 		equal(t, "the answers", s.result("fetch", ""), `"reached and reached"`)
+	}
+}
+
+func TestAResidentTakesInputFromAPipe(t *testing.T) {
+	p := project(t, `calls: echo: {pack: "execution/process", program: "cat", start: "resident", input: n: int, result: n: int}`, nil)
+	for range 20 {
+		result := p.Pipe(`{"n":1}`, "call", "echo", "--input", "-")
+		equal(t, "the exit code, with "+result.Stderr, result.Code, 0)
+	}
+}
+
+func TestNoCallIsBlamedForAProcessThatDiedWaiting(t *testing.T) {
+	s := serve(t, counterCall+`calls: warm: _python & {program: "warm.py", start: "warm"}`,
+		map[string]string{"counter.py": counter, "lib/helper.py": "NAME = 1", "warm.py": "print(1)"})
+	for _, victims := range []string{".py\x00", "ael-box"} {
+		s.result("count", "{}")
+		s.awaitWaiting("warm.py")
+		for _, pid := range s.processes(victims) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		rig.Eventually(t, "they are gone", func() bool { return len(s.processes(victims))+len(s.processes(".py\x00")) == 0 })
+		equal(t, "the resident's calls", s.result("count", "{}"), "1")
+		s.result("warm", "")
 	}
 }
