@@ -27,7 +27,9 @@ func (b *Box) Current() bool { return true }
 func (*Process) Over() bool { return true }
 
 // Finish refuses.
-func (*Process) Finish(context.Context, Command) (Exit, error) { return Exit{}, errors.ErrUnsupported }
+func (*Process) Finish(context.Context, []byte, Command) (Exit, error) {
+	return Exit{}, errors.ErrUnsupported
+}
 
 // Ask refuses.
 func (*Process) Ask(context.Context, []byte, Command) (Exit, error) {

@@ -3,6 +3,7 @@
 package box
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -55,13 +56,22 @@ func (p *Process) attach(c Command) {
 	}
 }
 
-// Finish gives the program the streams of a command, and goes on as [Box.Run] does.
-func (p *Process) Finish(ctx context.Context, streams Command) (Exit, error) {
+// Finish sends a header, then gives the program the streams of a command, and goes on as [Box.Run] does.
+func (p *Process) Finish(ctx context.Context, header []byte, streams Command) (Exit, error) {
+	sent, err := unix.Write(p.feed, header)
+	if err != nil {
+		p.End(0)
+		return Exit{}, ErrStale
+	}
+	input := io.Reader(bytes.NewReader(header[sent:]))
+	if streams.Stdin != nil {
+		input = io.MultiReader(input, streams.Stdin)
+	}
 	p.attach(streams)
 	p.remove(p.feed)
 	feed := os.NewFile(uintptr(p.feed), "stdin")
 	p.feed, p.release = -1, append(p.release, func() { _ = feed.Close() })
-	go pour(feed, streams.Stdin)
+	go pour(feed, input)
 	return p.await(ctx)
 }
 

@@ -232,10 +232,16 @@ func TestNoCallIsBlamedForAProcessThatDiedWaiting(t *testing.T) {
 	for _, victims := range []string{".py\x00", "ael-box"} {
 		s.result("count", "{}")
 		s.awaitWaiting("warm.py")
-		for _, pid := range s.processes(victims) {
+		programs, killed := s.processes(".py\x00"), s.processes(victims)
+		for _, pid := range killed {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
-		rig.Eventually(t, "they are gone", func() bool { return len(s.processes(victims))+len(s.processes(".py\x00")) == 0 })
+		for _, pid := range append(programs, killed...) {
+			rig.Eventually(t, "it is gone", func() bool {
+				status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+				return err != nil || strings.Contains(string(status), "zombie") && strings.Contains(string(status), "Threads:\t1\n")
+			})
+		}
 		equal(t, "the resident's calls", s.result("count", "{}"), "1")
 		s.result("warm", "")
 	}

@@ -68,17 +68,13 @@ func (s *Slot) RunWarm(ctx context.Context, command box.Command, args []string) 
 	for _, arg := range args {
 		call = append(append(call, arg...), 0)
 	}
-	if !s.waiting() || !slices.Equal(command.Env, s.began.Env) || len(call) > mostArgumentBytes {
-		s.Discard()
-		return s.Run(ctx, command)
+	if s.waiting() && slices.Equal(command.Env, s.began.Env) && len(call) <= mostArgumentBytes {
+		if exit, err := s.process.Finish(ctx, fmt.Appendf(nil, "%08x%s", len(call), call), command); !errors.Is(err, box.ErrStale) {
+			return exit, err
+		}
 	}
-	header := bytes.NewReader(fmt.Appendf(nil, "%08x%s", len(call), call))
-	if command.Stdin == nil {
-		command.Stdin = header
-	} else {
-		command.Stdin = io.MultiReader(header, command.Stdin)
-	}
-	return s.process.Finish(ctx, command)
+	s.Discard()
+	return s.Run(ctx, command)
 }
 
 // RunResident sends the command's standard input, which is one line, to the
