@@ -1,3 +1,4 @@
+// Package packpb is the protocol between ael and its packs, mostly generated from their .proto files.
 package packpb
 
 // Runs reports whether the probe's command is run, and not only looked for.
