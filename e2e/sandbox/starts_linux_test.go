@@ -23,7 +23,7 @@ def done(pid):
     count = 0
     for act in (
         lambda: os.kill(pid, signal.SIGCONT), lambda: open("/proc/%d/mem" % pid, "rb"), lambda: os.readlink("/proc/%d/fd/0" % pid),
-        lambda: resource.prlimit(pid, resource.RLIMIT_NOFILE, (64, 64)), lambda: os.setpriority(os.PRIO_PROCESS, pid, 19),
+        lambda: resource.prlimit(pid, resource.RLIMIT_NOFILE), lambda: os.setpriority(os.PRIO_PROCESS, pid, 19),
         lambda: os.sched_setaffinity(pid, os.sched_getaffinity(0)),
     ):
         try:

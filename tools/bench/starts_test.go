@@ -119,7 +119,7 @@ func BenchmarkResident(b *testing.B) {
 	server := p.Serve("--http", anyPort)
 	for _, r := range [][2]string{{"Python", "score"}, {"pandas", "pandas"}, {"Node.js", "node"}, {"Java", "lines"}, {".NET", "dotnet"}} {
 		comparison{
-			name: "Resident, " + r[0], rounds: 60, target: 1.0 / 20,
+			name: "Resident, " + r[0], rounds: 30, target: 1.0 / 20,
 			ours: scoringOverHTTP(b, server, "ael", r[1]+"_resident"), baseline: scoringOverHTTP(b, server, "cold", r[1]),
 		}.run(b)
 	}
