@@ -19,7 +19,7 @@ type Model struct {
 	Position    string `json:"position"`
 }
 
-// EveryTool, after a server's name and a dot, grants all of its tools.
+// EveryTool grants all of a server's tools, when it follows that name and a dot.
 const EveryTool = "*"
 
 // ToolsOf lists the granted tools of one tool server.

@@ -3,8 +3,10 @@ package models
 import (
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -78,7 +80,7 @@ func TestEachFaultOfAnEndpointHasAnOutcome(t *testing.T) {
 		{refuses(404, "The model `small` does not exist"), run.Unavailable, "does not exist", "0 reported"},
 		{refuses(429, "Rate limit reached for "+key), run.Unavailable, "Rate limit reached for ***", "0 reported"},
 		{refuses(500, "The server had an error"), run.Failed, "had an error", "unknown"},
-		{http.RedirectHandler(elsewhere.URL+"/chat/completions", 307).ServeHTTP, run.Unavailable, "307", "0 reported"},
+		{http.RedirectHandler(elsewhere.URL+"/chat/completions", http.StatusTemporaryRedirect).ServeHTTP, run.Unavailable, "307", "0 reported"},
 		{stream(begun), run.Failed, "before it was finished", "unknown"},
 		{stream(begun, `{"error": {"message": "overloaded"}}`), run.Failed, "overloaded", "unknown"},
 		{whole(200, "a page"), run.Failed, "not a chat completion", "unknown"},
@@ -159,7 +161,7 @@ func TestAServerReportsTokensAndKeepsNoKey(t *testing.T) {
 
 	kept := server.Log.String()
 	rig.Eventually(t, "the run is on record", func() bool {
-		_ = filepath.WalkDir(p.Home, func(path string, entry fs.DirEntry, _ error) error {
+		_ = filepath.WalkDir(p.Home, func(path string, _ fs.DirEntry, _ error) error {
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() < 4<<20 {
 				data, _ := os.ReadFile(path)
 				kept += string(data)
@@ -213,4 +215,42 @@ subagent second() -> text { return model.main.ask<text>("a", "c"); }
 	}
 	p.Write("nodes.ael", `isolated node lead() -> text { return model.main.ask<text>("a", "b"); }`)
 	wantIn(t, p.Run("check", "--static").Stderr, "isolated", "model")
+}
+
+func TestNoPackOutlivesAKilledRun(t *testing.T) {
+	t.Parallel()
+	e := newEndpoint(t)
+	p := newProject(t, e, plainDeclarations, plainNodes)
+	asked, hungUp := make(chan struct{}), make(chan struct{})
+	e.script(func(_ http.ResponseWriter, r *http.Request) {
+		close(asked)
+		<-r.Context().Done()
+		close(hungUp)
+	})
+	command := p.Command("run", "chat")
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-asked
+	family := rig.Family(command.Process.Pid)
+	_ = command.Process.Kill()
+	_ = command.Wait()
+	<-hungUp
+	for _, pid := range family {
+		rig.Eventually(t, "each process has ended", func() bool {
+			_, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
+			return err != nil
+		})
+	}
+}
+
+// It is not parallel, since another test could take the port that it frees.
+func TestAnEndpointThatIsNotThereCostsNothing(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	p := newProject(t, &endpoint{URL: closed.URL}, plainDeclarations, plainNodes)
+	p.Must("check")
+	closed.Close()
+	if envelope := ask(t, p, run.Unavailable, "chat"); total(envelope) != "0 reported" || envelope.Started {
+		t.Errorf("got %s", encode(envelope))
+	}
 }

@@ -126,3 +126,19 @@ node late() -> text { return model.main.ask<text>("s", "q", [mcp.mute]); }
 	}
 	wantIn(t, e.told()[0], "a granted note")
 }
+
+func TestAToolNeedsTheApprovalThatItsCallDoes(t *testing.T) {
+	t.Parallel()
+	e := newEndpoint(t)
+	p := newProject(t, e, `
+calls: guarded: {pack: "execution/process", program: "true", decode: "none", confirm: true}
+calls: large: {pack: "execution/process", program: "seq", args: ["800000"], decode: "text"}
+grants: assist: {models: ["main"], tools: ["guarded", "large"], limits: tokens: 2_000_000}
+`, `node assist() -> text { return model.main.ask<text>("s", "q", [call.guarded, call.large]); }`, "execution/process")
+	e.script(uses(`guarded {}`, `large {}`), says("done"))
+	ask(t, p, run.OK, "assist")
+	wantIn(t, e.told()[0], `"denied"`)
+	if told := e.told()[1]; !strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(told, `"}`), `\n`), "800000") {
+		t.Errorf("a result of several megabytes ends in %.100s", told[max(0, len(told)-100):])
+	}
+}
