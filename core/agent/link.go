@@ -53,7 +53,7 @@ type frame struct {
 	// Within is the other side's question that a request belongs to.
 	Within   uint64        `json:"within,omitzero"`
 	Nanos    int64         `json:"nanos,omitzero"`
-	Request  *run.Request  `json:"request,omitzero"`
+	Request  *header       `json:"request,omitzero"`
 	Cancel   bool          `json:"cancel,omitzero"`
 	Taken    bool          `json:"taken,omitzero"`
 	Event    run.EventKind `json:"event,omitzero"`
@@ -176,8 +176,7 @@ func (l *Link) answer(ctx context.Context, f *frame, a *answering, handle Handle
 			}
 		}
 	}
-	f.Request.Input = f.data
-	envelope := *handle(ctx, f.Request, run.Live{Events: events}, func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
+	envelope := *handle(ctx, f.Request.request(f.data), run.Live{Events: events}, func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 		return l.ask(ctx, f.ID, request, live, nil)
 	})
 	l.mutex.Lock()
@@ -202,9 +201,8 @@ func (l *Link) ask(ctx context.Context, within uint64, request *run.Request, liv
 	if ctx.Err() != nil {
 		return Ending(run.Problemf(run.Cancelled, "it was cancelled before it was sent"))
 	}
-	q, bare := &question{ctx: ctx, back: back, frames: make(chan *frame, 2)}, *request
-	bare.Input = nil
-	first := &frame{Within: within, Request: &bare, data: request.Input}
+	q := &question{ctx: ctx, back: back, frames: make(chan *frame, 2)}
+	first := &frame{Within: within, Request: headerOf(request), data: request.Input}
 	if deadline, has := ctx.Deadline(); has && within == 0 { // The other side has the deadline of a run that it asked for.
 		first.Nanos = max(1, int64(time.Until(deadline)))
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,7 +61,11 @@ func (p *Process) Start(ctx context.Context) (*Link, error) {
 	if link.hangUp(); ctx.Err() != nil {
 		return nil, run.Problemf(run.Cancelled, "it was cancelled while its process started")
 	}
-	return nil, run.Problemf(run.Unavailable, "its process did not start: %v", errors.Join(ready.Error, why())).Hintf("see ael doctor")
+	cause := error(ready.Error)
+	if ready.Outcome == run.Unknown {
+		cause = cmp.Or(why(), errors.New("it ended at once"))
+	}
+	return nil, run.Problemf(run.Unavailable, "its process did not start: %v", cause).Hintf("see ael doctor")
 }
 
 // Close ends the process, and waits until it is gone.

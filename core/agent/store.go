@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
@@ -54,10 +55,11 @@ func load(path string, content any) error {
 
 // A storedValue is accepted and not yet handled. Whoever holds its lock is delivering it.
 type storedValue struct {
-	Format  int
-	Request run.Request
-	path    string
-	lock    *flock.Flock
+	Format int
+	Header header
+	Value  jsontext.Value
+	path   string
+	lock   *flock.Flock
 }
 
 func (r *Route) valuesDir() string { return filepath.Join(r.Dir, "values") }
@@ -87,7 +89,7 @@ func (r *Route) store(request *run.Request) (*storedValue, error) {
 		return nil, err
 	}
 	path := filepath.Join(r.valuesDir(), uuid.Must(uuid.NewV7()).String()+".json")
-	value := &storedValue{Format: format, Request: *request, path: path, lock: flock.New(path + ".lock")}
+	value := &storedValue{Format: format, Header: *headerOf(request), Value: request.Input, path: path, lock: flock.New(path + ".lock")}
 	if err := errors.Join(value.lock.Lock(), save(path, value)); err != nil {
 		value.forget()
 		return nil, fmt.Errorf("store the value: %w", err)

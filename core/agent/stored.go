@@ -62,12 +62,12 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	r := t.route
+	r, request := t.route, value.Header.request(value.Value)
 	if t.wait(ctx); !t.due() || t.lane.stuck {
 		return r.kept("one before it has not been")
 	}
 	for giveUp := time.Now().Add(r.Deadline); ; {
-		envelope := r.callBack(ctx, &value.Request, r.attempt(ctx, &value.Request, live), live)
+		envelope := r.callBack(ctx, request, r.attempt(ctx, request, live), live)
 		if handled(envelope) {
 			value.forget()
 			return envelope

@@ -66,7 +66,7 @@ func TestNoRunIsRepeatedOrMisreportedUnderFaults(t *testing.T) {
 		s := newSite(t, "worker", appending)
 		brokers := workerrig.StartBrokers(t, s.certs, 3)
 		s.broker = brokers[0].Address
-		s.cable.leadTo(s.broker)
+		s.cable.LeadTo(s.broker)
 		s.declare(appending, "")
 		s.caller.Write("ael.cue", strings.Replace(read(s.caller, "ael.cue"), `", pool`, ",tls://"+brokers[1].Address+`", pool`, 1))
 		// Each has records of its own, as on separate machines.
@@ -100,9 +100,9 @@ func (s *site) callUnderFaults(faults ...func(*rand.Rand)) {
 		return caller.Load()
 	}
 	faults = append(faults, func(random *rand.Rand) {
-		s.cable.setCut(true)
+		s.cable.SetCut(true)
 		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
-		s.cable.setCut(false)
+		s.cable.SetCut(false)
 	}, func(*rand.Rand) {
 		replacing.Lock()
 		defer replacing.Unlock()

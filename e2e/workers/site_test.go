@@ -5,14 +5,11 @@ package workers
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -21,69 +18,6 @@ import (
 	"github.com/ael-lang/ael/e2e/workers/workerrig"
 	"github.com/ael-lang/ael/schemas/run"
 )
-
-// A cable is a link that a test can cut.
-type cable struct {
-	net.Listener
-	mutex sync.Mutex
-	to    string
-	cut   bool
-	open  []net.Conn
-}
-
-func newCable(t *testing.T, to string) *cable {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	c := &cable{Listener: listener, to: to}
-	t.Cleanup(func() {
-		listener.Close()
-		c.setCut(true)
-	})
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			c.join(near)
-		}
-	}()
-	return c
-}
-
-func (c *cable) join(near net.Conn) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.cut {
-		near.Close()
-		return
-	}
-	far, err := net.Dial("tcp", c.to)
-	if err != nil {
-		near.Close()
-		return
-	}
-	c.open = append(c.open, near, far)
-	for from, to := range map[net.Conn]net.Conn{near: far, far: near} {
-		go func() {
-			_, _ = io.Copy(to, from)
-			to.Close()
-		}()
-	}
-}
-
-func (c *cable) setCut(cut bool) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.cut = cut; cut {
-		for _, conn := range c.open {
-			conn.Close()
-		}
-		c.open = nil
-	}
-}
-
-func (c *cable) leadTo(address string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.to = address
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -97,7 +31,7 @@ type site struct {
 	*testing.T
 	caller, home *rig.Project
 	certs        string
-	cable        *cable
+	cable        *rig.Cable
 	// broker is empty for a single worker.
 	broker string
 	nats   *workerrig.Broker
@@ -131,7 +65,7 @@ func newSite(t *testing.T, way, calls string) *site {
 		s.nats = workerrig.StartBrokers(t, s.certs, 1)[0]
 		s.broker = s.nats.Address
 	}
-	s.cable = newCable(t, s.broker)
+	s.cable = rig.NewCable(t, s.broker)
 	s.caller = rig.New(t, map[string]string{"ael.cue": ""}, "execution/remote")
 	s.declare(calls, "")
 	return s
@@ -155,7 +89,7 @@ func (s *site) start(args ...string) {
 		args = append(args[:len(args)-2], "--nats", "tls://"+s.broker, "--pool", "farm")
 	}
 	if s.worker = workerrig.StartWorker(s.home, s.certs, args...); s.broker == "" {
-		s.cable.leadTo(s.worker.Printed["worker"])
+		s.cable.LeadTo(s.worker.Printed["worker"])
 	}
 }
 

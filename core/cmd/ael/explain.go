@@ -17,13 +17,16 @@ import (
 )
 
 func explainCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, asMermaid bool
 	command := &cobra.Command{
 		Use:               "explain NAME",
-		Short:             "Show the command, grants and limits that a run would get",
+		Short:             "Show the command, grants and limits that a run would get, or an agent's edges",
 		Args:              cobra.MatchAll(needName, cobra.MaximumNArgs(1)),
 		ValidArgsFunction: completeCall,
 		RunE: func(command *cobra.Command, args []string) error {
+			if drawn, err := explainComponent(command, args[0], asJSON, asMermaid); drawn {
+				return err
+			}
 			p, c, err := loadCall(command, args[0])
 			if err != nil {
 				return err
@@ -44,6 +47,9 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&asMermaid, "mermaid", false, "draw a node or an agent as a Mermaid flowchart")
+	command.MarkFlagsMutuallyExclusive("json", "mermaid")
+	cli.AddDeployment(command)
 	return command
 }
 

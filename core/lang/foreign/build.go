@@ -87,7 +87,11 @@ func aboutToolchain(u *unit, err error) *run.Problem {
 }
 
 func (u *unit) prefix() string {
-	return u.toolchain.Name + "-" + project.Fingerprint([]byte(u.Path))[:8] + "-"
+	key := u.Path
+	if u.toolchain.Isolate { // A file's sandbox fns are built apart from its others.
+		key = "sandbox " + key
+	}
+	return u.toolchain.Name + "-" + project.Fingerprint([]byte(key))[:8] + "-"
 }
 
 func (b *built) load() error {

@@ -1,0 +1,160 @@
+//go:build linux
+
+package agents_test
+
+import (
+	"io"
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/ael-lang/ael/e2e/rig"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+func (s *site) awaitFile(name string) {
+	rig.Eventually(s.T, name+" is there", func() bool { return s.Has(name) })
+}
+
+func TestACutLinkIsMendedAndNothingRunsTwice(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `edge e(Job) -> int { mode: request; }`+gated)
+	r := s.begin()
+	s.awaitNote("start")
+	s.cable.SetCut(true)
+	s.open("go")
+	s.awaitNote("end")
+	s.cable.SetCut(false)
+	r.gives("7")
+	s.wantNotes("start end")
+}
+
+func TestALinkThatStaysCutLeavesTheOutcomeUnknown(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `edge e(Job) -> int { mode: request; deadline: 8s; }`+gated)
+	r := s.begin()
+	s.awaitNote("start")
+	s.cable.SetCut(true)
+	s.open("go")
+	r.ends(run.Unknown)
+	s.wantNotes("start end")
+}
+
+func TestAStreamMissesNoItemOverACutLink(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `
+edge e(int) -> int { mode: stream; }
+node far(count: int) -> stream<int> uses storage {
+    for i in range(count) { yield i; if i == 0 { gate("go"); } }
+    note("end");
+}
+agent near() -> int uses storage {
+    connect e to far;
+    var next = 0;
+    for x in e.stream(10000) { if x != next { fail "got ${x}"; } if x == 0 { note("start"); } next += 1; }
+    return next;
+}`)
+	r := s.begin()
+	s.awaitNote("start")
+	s.cable.SetCut(true)
+	s.open("go")
+	s.awaitNote("end")
+	s.cable.SetCut(false)
+	r.gives("10000")
+}
+
+func TestValuesAreKeptWhileTheHostIsAway(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", strings.Replace(stored, "key: id;", "key: id; deadline: 2s; capacity: 4;", 1))
+	s.open("go")
+	s.cable.SetCut(true)
+	wantText(t, *s.begin("count=9").ends(run.OK).Stderr.Text, "the value is kept")
+	s.wantNotes("")
+	s.cable.SetCut(false)
+	s.Write("main.ael", stored+helpers)
+	s.begin("count=0").ends(run.OK)
+	s.wantEachOnceInOrder()
+}
+
+const whoami = `
+edge e(Job) -> text { mode: request; }
+node far(job: Job) -> text { return "${caller.name} of ${caller.tenant}"; }
+agent near(job: Job) -> text { connect e to far; return e.request(job); }`
+
+func TestAServedCallerTravelsBesideTheValue(t *testing.T) {
+	inEachPlacement(t, whoami, func(s *site) {
+		s.Must("pack", "add", "server/http")
+		s.Env = []string{"ANA=a-token-that-is-long-enough"}
+		server := s.Serve("--http", "127.0.0.1:0", "--deployment", s.placement)
+		request, _ := http.NewRequestWithContext(s.Context(), http.MethodPost, server.Printed["http"]+"/v1/calls/near", strings.NewReader(`{"id":"a","n":1}`))
+		request.Header = http.Header{"Authorization": {"Bearer a-token-that-is-long-enough"}, "Content-Type": {"application/json"}}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			s.Fatal(err)
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		wantText(s.T, string(body), "ana of acme/west")
+	}, `expose: ["near"], secrets: ana: env: "ANA"
+callers: {ana: {token: secret: "ana", tenant: "acme/west", calls: ["near"]}, worker: calls: ["edges.e"]}`)
+}
+
+func TestOnlyASenderSaysWhomItActsFor(t *testing.T) {
+	t.Parallel()
+	as := func(name, senders string) string {
+		return `deployments: ` + name + `: place: far: {address: deployments.network.place.far.address, senders: [` + senders + `],
+			tls: {ca: "certs/ca.pem", cert: "certs/caller.pem", key: "certs/caller.key"}}`
+	}
+	s := newSite(t, "network", whoami, as("other", ""))
+	s.placement = "other"
+	wantText(t, s.begin("id=a", "n=1").ends(run.Denied).Error.Hint, "senders")
+	s.cable.LeadTo(s.Start("host", "far", "--deployment", "other", "--listen", "127.0.0.1:0",
+		"--tls-cert", "certs/worker.pem", "--tls-key", "certs/worker.key").Printed["host"])
+	s.begin("id=a", "n=1").gives(`"owner of "`)
+}
+
+func TestAnOutsideClientNeedsOnlyTheProto(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "grpcurl")
+	s := newSite(t, "network", `
+edge counting(Job) -> text { mode: stream; }
+node far(job: {id: text, n: int}) -> stream<text> { for i in range(job.n) { yield "${i} for ${caller.name}"; } }
+agent near(job: Job) -> list<text> { connect counting to far; return counting.stream(job); }`,
+		`expose: ["near"]`)
+	s.Write("edges.proto", s.Must("export", "proto", "--deployment", "network").Stdout)
+	grpcurl := func(args ...string) string {
+		command := exec.CommandContext(t.Context(), "grpcurl", append([]string{"-cacert", "certs/ca.pem"}, args...)...)
+		command.Dir = s.Dir
+		output, _ := command.CombinedOutput()
+		return string(output)
+	}
+	address, method := s.host.Printed["host"], "ael.edges.counting/Stream"
+	known := func(args ...string) string {
+		return grpcurl(append([]string{"-cert", "certs/caller.pem", "-key", "certs/caller.key"}, args...)...)
+	}
+	wantText(t, known("-proto", "edges.proto", "-d", `{"id":"a","n":2}`, address, method), "0 for caller", "1 for caller")
+	wantText(t, known("-proto", "edges.proto", "-d", `{"id":"a","n":-1}`, address, method), "InvalidArgument")
+	wantText(t, known(address, "list"), "ael.edges.counting")
+	wantText(t, known("-d", `{"call":"near"}`, address, "ael.v1.Runner/Run"), "NotFound")
+	if got := grpcurl("-connect-timeout", "2", "-proto", "edges.proto", "-d", `{"id":"a","n":2}`, address, method); strings.Contains(got, "0 for") {
+		t.Errorf("a client with no certificate got %s", got)
+	}
+}
+
+func TestABuildHasTheNetworkPacksOnlyIfAnEdgeNeedsThem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", whoami)
+	if said := s.Must("build", "--deployment", "process", "-o", "dist").Stdout; strings.Contains(said, "Packs") {
+		t.Errorf("want no packs, got %s", said)
+	}
+	out := t.TempDir() + "/dist"
+	wantText(t, s.Must("build", "--deployment", "network", "-o", out).Stdout, "execution/remote, server/grpc")
+	if output, err := exec.CommandContext(t.Context(), "cp", "-r", s.Dir+"/certs", out).CombinedOutput(); err != nil {
+		t.Fatal(err, string(output))
+	}
+	command := exec.CommandContext(t.Context(), out+"/bin/ael", "-C", out, "run", "near", "id=a", "n=1", "--deployment", "network")
+	command.Env = []string{"AEL_HOME=" + t.TempDir()}
+	output, _ := command.CombinedOutput()
+	wantText(t, string(output), "owner of")
+}
