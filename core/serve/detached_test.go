@@ -6,8 +6,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve"
+	"github.com/ael-lang/ael/core/serve/records"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -107,4 +110,45 @@ func TestOnceItsCallerHasLeftARunHasNobodyToAsk(t *testing.T) {
 	close(left)
 	want(t, "while it was there", <-approved, true)
 	want(t, "after it left", <-approved, false)
+}
+
+// slowToCheck holds a detached run back between its arrival and its claim.
+type slowToCheck struct {
+	serve.Runnable
+	gate
+}
+
+func (s slowToCheck) CheckInput(context.Context, *run.Request) error {
+	s.started <- ""
+	<-s.open
+	return nil
+}
+
+func TestARunThatIsSlowToBeClaimedIsNotTakenForItsOwnRepeat(t *testing.T) {
+	p, checking, running := newProject(t), newGate(), newGate()
+	store := records.Of(p.Dir)
+	defer store.Close()
+	service := serve.New(p, serve.Options{Store: store, More: func(*project.Project, serve.Inner) []serve.Runnable {
+		return []serve.Runnable{slowToCheck{function{name: "echo"}, checking}, running.function("wait", run.Limits{})}
+	}})
+	defer service.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stop()
+	background.Go(func() { service.Upkeep(ctx) })
+
+	ended := make(chan error, 1)
+	background.Go(func() {
+		_, err := service.Run(ctx, keyed("ann", "echo", "1"), run.Live{})
+		ended <- err
+	})
+	<-checking.started
+	// Once a later run is in the store, the service has had its chance to put this one there too.
+	later, _ := begin(ctx, service, ask(as("ann"), "wait", "1"))
+	for must(store.Get(ctx, serve.View{EveryTenant: true, EveryCall: true}, later)) == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	close(checking.open)
+	wantError(t, "the run", <-ended, nil)
 }

@@ -44,9 +44,12 @@ func (r remoteCall) Run(ctx context.Context, request *run.Request, live run.Live
 // runRemote stores a run before it is sent, so that it can be asked about if this process dies.
 func (s *Service) runRemote(ctx context.Context, j *job, live run.Live) (*run.Envelope, error) {
 	j.claim = Claim{Record: j.record, Durable: j.request.Detach}
-	if _, err := s.admit(ctx, j); errors.Is(err, run.ErrNoRoom) {
+	switch earlier, err := s.admit(ctx, j); {
+	case earlier != nil:
+		return nil, run.ErrConflict
+	case errors.Is(err, run.ErrNoRoom):
 		return nil, err
-	} else if err != nil {
+	case err != nil:
 		return s.turnAway(j.copy(), live, run.AsProblem(err, run.Unavailable)), nil
 	}
 	defer s.unregister(j)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,6 +26,8 @@ type job struct {
 	// expires, unless zero, is when a delegated run's time is up.
 	expires time.Time
 	claim   Claim
+	// admitted is set once it is sure to get a record, and has its claim if it needs one.
+	admitted atomic.Bool
 	// feed is set for a run that outlives its caller.
 	feed *feed
 	// envelope is set before done is closed.
@@ -140,6 +143,7 @@ func notRun(problem *run.Problem) *run.Envelope {
 // perform takes a job that has entered the room to its envelope.
 func (s *Service) perform(j *job, live run.Live) {
 	defer s.room.leave(j.place)
+	j.admitted.Store(true)
 	s.observe(j, func() *run.Envelope {
 		waited, problem := s.awaitTurn(j)
 		var envelope *run.Envelope

@@ -75,7 +75,7 @@ func (s *Service) syncStore(ctx context.Context) error {
 	var running []run.Record
 	for _, j := range jobs {
 		// Most runs end before anyone could ask for them.
-		if time.Since(j.record.Began) > upkeepEvery/2 {
+		if j.admitted.Load() && time.Since(j.record.Began) > upkeepEvery/2 {
 			running = append(running, j.record)
 		}
 	}

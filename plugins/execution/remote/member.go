@@ -54,7 +54,7 @@ func work(ctx context.Context, host *channel.Host) error {
 	if _, err := b.Subscribe(b.subject("find"), func(question *nats.Msg) { go w.answerFind(question) }); err != nil {
 		return err
 	}
-	tickets, err := w.join(ctx, connectPatience)
+	tickets, err := w.join(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,9 +75,11 @@ func (w *worker) admit(ctx context.Context, _ *tap.Info) (context.Context, error
 	return ctx, rpc.Status(err)
 }
 
-// join tries for a while, since a cluster may be electing its leader.
-func (w *worker) join(ctx context.Context, patience time.Duration) (jetstream.Consumer, error) {
-	ctx, stop := context.WithTimeout(ctx, patience)
+// joinPatience lets a cluster elect its leader.
+const joinPatience = 45 * time.Second
+
+func (w *worker) join(ctx context.Context) (jetstream.Consumer, error) {
+	ctx, stop := context.WithTimeout(ctx, joinPatience)
 	defer stop()
 	var cause error
 	for {
@@ -119,7 +121,7 @@ func (w *worker) pull(ctx context.Context, tickets jetstream.Consumer) {
 		}
 		// The broker may have come back without its streams.
 		pause(ctx, retryPause)
-		if joined, err := w.join(ctx, time.Minute); err == nil {
+		if joined, err := w.join(ctx); err == nil {
 			tickets = joined
 		} else if ctx.Err() == nil {
 			fmt.Fprintln(os.Stderr, "ael:", err)
