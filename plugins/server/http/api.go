@@ -16,6 +16,7 @@ import (
 type api struct {
 	host   *channel.Host
 	runner *meteredRunner
+	bodies web.Bodies
 	// serving ends when it is time to drain.
 	serving context.Context
 	// conversations are the sockets and WebSockets, which the HTTP server does not wait for.

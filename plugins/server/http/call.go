@@ -8,11 +8,10 @@ import (
 
 	"github.com/ael-lang/ael/schemas/messages"
 	"github.com/ael-lang/ael/schemas/run"
-	"github.com/ael-lang/ael/schemas/sdk/channel/web"
 )
 
 func (a *api) call(w http.ResponseWriter, r *request) error {
-	asked, err := readCall(r)
+	asked, err := a.readCall(r)
 	if err != nil {
 		return err
 	}
@@ -35,12 +34,12 @@ func answer(w http.ResponseWriter, call string, envelope *run.Envelope, err erro
 	return nil
 }
 
-func readCall(r *request) (*run.Request, error) {
+func (a *api) readCall(r *request) (*run.Request, error) {
 	limits, err := readLimits(r.URL.RawQuery)
 	if err != nil {
 		return nil, err
 	}
-	input, err := web.ReadBody(r.Request, int64(r.identity.MaxInput)+messages.Small)
+	input, err := a.bodies.Read(r.Request, r.identity)
 	return &run.Request{
 		Caller: r.caller, Call: r.PathValue("name"), Input: input, Limits: limits,
 		IdempotencyKey: r.Header.Get("Idempotency-Key"), Traceparent: r.Header.Get("Traceparent"),

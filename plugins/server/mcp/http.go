@@ -29,6 +29,7 @@ const (
 type endpoint struct {
 	serving context.Context
 	host    *channel.Host
+	bodies  web.Bodies
 
 	mu      sync.Mutex
 	callers map[run.Credential]*httpCaller
@@ -72,7 +73,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	x, body := &exchange{connected: r.Context(), heard: caller.welcome}, []byte(nil)
 	if r.Method == http.MethodPost {
-		if body, err = web.ReadBody(r, int64(identity.MaxInput)+messages.Small); err != nil {
+		if body, err = e.bodies.Read(r, identity); err != nil {
 			return err
 		}
 		if x, body, err = newExchange(x.connected, x.heard, body); err != nil {

@@ -103,8 +103,8 @@ func (s *strides) Read(into []byte) (int, error) {
 	return count, err
 }
 
-// ReadBody reads a body of at most limit bytes. Its error is a [messages.Refusal].
-func ReadBody(r *http.Request, limit int64) ([]byte, error) {
+// readBody reads a body of at most limit bytes. Its error is a [messages.Refusal].
+func readBody(r *http.Request, limit int64) ([]byte, error) {
 	if encoding := r.Header.Get("Content-Encoding"); !slices.Contains([]string{"", "identity"}, encoding) {
 		return nil, messages.Refusef(messages.BadRequest, "the body is encoded as %q", encoding).WithHint("send it uncompressed")
 	}
@@ -113,7 +113,10 @@ func ReadBody(r *http.Request, limit int64) ([]byte, error) {
 	}
 	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	_, err := body.ReadFrom(io.LimitReader(r.Body, limit+1))
+	refusal, refused := errors.AsType[*messages.Refusal](err)
 	switch {
+	case refused:
+		return nil, refusal
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, messages.Refusef(messages.TooSlow, "the body did not arrive in time")
 	case err != nil:

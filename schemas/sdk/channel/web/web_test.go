@@ -57,7 +57,7 @@ func dialPaced(t *testing.T, handler http.HandlerFunc) net.Conn {
 func TestABodyThatTricklesIsTimedOut(t *testing.T) {
 	failure := make(chan error, 1)
 	conn := dialPaced(t, func(_ http.ResponseWriter, r *http.Request) {
-		_, err := ReadBody(r, 1<<20)
+		_, err := readBody(r, 1<<20)
 		failure <- err
 	})
 	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n\r\n")
@@ -84,7 +84,7 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 
 func TestAnAnswerMayTakeLongerThanAnyTimeout(t *testing.T) {
 	slow := paced(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := ReadBody(r, 100)
+		body, _ := readBody(r, 100)
 		_, _ = w.Write(body)
 		_ = http.NewResponseController(w).Flush()
 		time.Sleep(3 * time.Second)
