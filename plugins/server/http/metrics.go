@@ -108,15 +108,24 @@ func (m *meteredRunner) count(tenant, channel string, envelope *run.Envelope) {
 	}
 }
 
-// metrics shows a caller only its own tenant's figures, as with run records.
+// metrics shows a caller only its own tenant's figures, for the calls that it may make, as with run records.
 func (a *api) metrics(w http.ResponseWriter, r *request) error {
 	a.runner.waiting.WithLabelValues(r.identity.Tenant) // so that there is a figure before the first run
 	families, err := a.runner.registry.Gather()
 	if err != nil {
 		return err
 	}
+	callables, err := a.runner.List(r.Context(), r.caller)
+	if err != nil {
+		return err
+	}
+	permitted := map[string]bool{}
+	for _, each := range callables {
+		permitted[each.Name] = true
+	}
 	foreign := func(label *dto.LabelPair) bool {
-		return label.GetName() == "tenant" && label.GetValue() != r.identity.Tenant
+		name, value := label.GetName(), label.GetValue()
+		return name == "tenant" && value != r.identity.Tenant || name == "call" && !permitted[value]
 	}
 	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
 	for _, family := range families {

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	dto "github.com/prometheus/client_model/go"
@@ -31,5 +34,28 @@ func TestARepeatedKeySpendsItsTokensOnce(t *testing.T) {
 	var spent dto.Metric
 	if err := runner.tokens.WithLabelValues("acme", "ask", "input", "reported").Write(&spent); err != nil || spent.GetCounter().GetValue() != 12 {
 		t.Errorf("%v tokens were counted: %v", spent.GetCounter().GetValue(), err)
+	}
+}
+
+// permitting lets its caller make one call.
+type permitting struct {
+	oneRun
+	call string
+}
+
+func (p permitting) List(context.Context, run.Credential) ([]run.Callable, error) {
+	return []run.Callable{{Name: p.call}}, nil
+}
+
+func TestFiguresAreShownOnlyForCallsThatTheCallerMayMake(t *testing.T) {
+	for call, want := range map[string]bool{"ask": true, "other": false} {
+		a, page := &api{runner: meter(permitting{call: call})}, httptest.NewRecorder()
+		if _, err := a.runner.Run(t.Context(), &run.Request{Call: "ask"}, run.Live{}); err != nil {
+			t.Fatal(err)
+		}
+		a.routes().ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		if page.Code != http.StatusOK || strings.Contains(page.Body.String(), `call="ask"`) != want {
+			t.Errorf("one who may call %s sees:\n%s", call, page.Body)
+		}
 	}
 }
