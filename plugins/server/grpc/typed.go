@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -77,6 +78,10 @@ func (s *service) typedCall(_ any, stream grpc.ServerStream) error {
 		}
 		return nil
 	})
+	if status.Code(err) == codes.InvalidArgument && s.forbids(ctx, request) {
+		// The core words and records the denial. Should it have just allowed the call, this input still starts nothing.
+		request.Input, err = []byte(unreadable), nil
+	}
 	if status.Code(err) == codes.InvalidArgument {
 		stream.SetTrailer(metadata.Pairs("ael-outcome", string(run.BadInput)))
 	}
@@ -94,6 +99,15 @@ func (s *service) typedCall(_ any, stream grpc.ServerStream) error {
 		return err
 	}
 	return s.reply(stream, envelope.Result)
+}
+
+// unreadable stands for a message that could not be turned into JSON.
+const unreadable = "?"
+
+// forbids keeps a caller from learning the types of a call that it may not make.
+func (s *service) forbids(ctx context.Context, request *run.Request) bool {
+	calls, err := s.runner.List(ctx, request.Caller)
+	return err != nil || !slices.ContainsFunc(calls, func(each run.Callable) bool { return each.Name == request.Call })
 }
 
 // streamItems sends each item as it comes, so a slow client slows the writer.
