@@ -156,7 +156,7 @@ func divide(theirs *run.Report, away time.Duration) *run.Report {
 func (a *attempt) takeResult(ctx context.Context, staged map[namedPath]string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(a.limits.Deadline))
 	defer cancel()
-	if a.request.Window == nil {
+	if a.request.Window == nil || !a.call.Terminal {
 		checked, err := judge.Check(ctx, a.project.Sources, resultShape(a.call), a.envelope.Result, false)
 		if err != nil {
 			return Misfit(err, run.BadOutput).At(a.call.At("result"))
@@ -194,7 +194,11 @@ func (a *attempt) checkSending(ctx context.Context) []error {
 // for one that came in time. By then a file of the same name may be newer work,
 // so none is replaced: that is an error, and the envelope can be taken again.
 func (e *Engine) TakeLate(ctx context.Context, c *project.Call, envelope *run.Envelope) error {
-	a := e.newAttempt(c, &run.Request{}, run.Live{})
+	request := &run.Request{}
+	if string(envelope.Result) == "null" {
+		request.Window = &run.Window{} // For a terminal call, that is how a live session ends.
+	}
+	a := e.newAttempt(c, request, run.Live{})
 	defer a.paths.Close()
 	a.envelope = *envelope
 	staged := map[namedPath]string{}
