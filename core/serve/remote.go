@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -73,6 +74,9 @@ const workerChannel = "worker"
 // takeDelegation gives a delegated job its caller's id and time. The tenant
 // that the caller names lies within the one that its certificate gives it.
 func (j *job) takeDelegation() *run.Problem {
+	if j.edition.isWorker {
+		j.request.Who.Tenant = withoutSlash(j.request.Who.Tenant)
+	}
 	delegation := j.request.Delegation
 	if delegation == nil {
 		return nil
@@ -90,6 +94,11 @@ func (j *job) takeDelegation() *run.Problem {
 	}
 	j.expires = j.record.Began.Add(time.Duration(delegation.Remaining))
 	return nil
+}
+
+// withoutSlash keeps the tenant "a/b" apart from the "b" that a caller of the tenant "a" names.
+func withoutSlash(tenant string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(tenant, "%", "%25"), "/", "%2F")
 }
 
 func (s *Service) onlyItsWorkerKnows(record *run.Record) bool {
