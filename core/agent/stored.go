@@ -13,6 +13,9 @@ const retryPause = 100 * time.Millisecond
 // Resume delivers the values that earlier runs left in store, ahead of this run's own.
 // They may be another tenant's, so this run is told nothing of them.
 func (s *Sender) Resume(r *Route) error {
+	if !r.AtLeastOnce {
+		return nil
+	}
 	left, err := r.claimLeft()
 	for _, value := range left {
 		t := s.queue(r)

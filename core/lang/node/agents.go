@@ -20,6 +20,7 @@ func (h *host) evaluate(ctx context.Context, input []byte, limits project.GrantL
 		ctx = context.WithValue(ctx, senderKey{}, h)
 		h.sender = agent.NewSender(ctx, h.logs())
 		defer func() {
+			h.sessions.Wait() // A subagent that is ending may still send.
 			if failure := h.sender.Wait(); problem == nil && failure != nil {
 				result, problem = nil, whyEnded(ctx, failure)
 			}

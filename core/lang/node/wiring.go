@@ -108,6 +108,9 @@ func (n *Node) receive(ctx context.Context, request *run.Request, live run.Live)
 	if ctx.Err() != nil {
 		return refused(run.Problemf(run.Cancelled, "it was cancelled before it was sent"))
 	}
+	if n.Function.Syntax.Keyword == "agent" { // Its subagents are its own, wherever it is placed.
+		ctx = context.WithValue(ctx, parentKey{}, nil)
+	}
 	given := *request
 	given.Input = inputOf(n.Function, request.Input)
 	return n.Run(ctx, &given, live)

@@ -156,7 +156,7 @@ func (p *Planner) declare(c *project.Call, options Options) Declaration {
 	declaration := Declaration{
 		Pack: c.Pack, Project: p.project.Dir, Dir: c.Dir, Program: c.Program, Code: c.Code,
 		Entry: c.Entry, Keywords: c.Keywords, Runtime: c.Runtime, Options: c.Options, Start: c.Start,
-		Memory: roundDown(int64(options.Memory)), Trusted: options.Trusted, Toolchain: p.project.Toolchains[c.Name] == c, Writable: p.writable,
+		Memory: roundDown(int64(options.Memory)), Trusted: options.Trusted, Toolchain: p.project.Toolchains[c.Name] == c || c.Isolate && c.Program == "", Writable: p.writable,
 	}
 	for _, path := range c.Paths {
 		declaration.Data = append(declaration.Data, path.Under)

@@ -1,0 +1,21 @@
+package lang_test
+
+import (
+	"context"
+
+	"github.com/ael-lang/ael/core/agent"
+	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/schemas/run"
+)
+
+// An agent that runs alone has no caller, and reaches nobody.
+
+func (aloneHost) Caller() run.Identity { return run.Identity{} }
+
+func (aloneHost) Send(context.Context, string, []byte, func([]byte)) *run.Envelope {
+	return agent.Ending(run.Problemf(run.Unavailable, "alone"))
+}
+
+func (aloneHost) Spawn(context.Context, string, [][]byte, project.GrantLimits) (func() *run.Envelope, *run.Problem) {
+	return nil, run.Problemf(run.Unavailable, "alone")
+}
