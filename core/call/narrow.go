@@ -53,6 +53,11 @@ func (a *attempt) narrow(asked run.Permissions) (run.Permissions, error) {
 	return asked, nil
 }
 
+// isWhole reports whether narrowed permissions leave out nothing of the call's own, however they are written.
+func (a *attempt) isWhole(narrowed run.Permissions) bool {
+	return narrowed.NoSpawn == a.call.Permissions.NoSpawn && a.excess(a.call.Permissions, narrowed) == ""
+}
+
 // excess names the first thing that is asked for and not allowed.
 func (a *attempt) excess(asked, own run.Permissions) string {
 	switch {
@@ -102,12 +107,7 @@ func (a *attempt) grantCovers(grant, path string) bool {
 	if grantErr != nil || pathErr != nil || !fspath.Within(path, grant) || !fspath.Within(realPath, realGrant) {
 		return false
 	}
-	for _, c := range a.project.Calls {
-		for _, written := range c.Permissions.Write {
-			if realWritten, err := filepath.EvalSymlinks(written); fspath.Within(path, written) || err == nil && fspath.Within(realPath, realWritten) {
-				return false
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(a.writable, func(written string) bool {
+		return fspath.Within(path, written) || fspath.Within(realPath, fspath.Resolve(written))
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 
@@ -28,7 +27,7 @@ func (e *Engine) Receive(ctx context.Context, c *project.Call, request *run.Requ
 		return a.refuse(ctx, err)
 	}
 	travels := len(delegation.Reads)+len(delegation.Writes) > 0
-	if !travels && reflect.DeepEqual(narrowed.Permissions, c.Permissions) {
+	if !travels && a.isWhole(narrowed.Permissions) {
 		return e.Run(ctx, c, request, live)
 	}
 	// The boxes that are kept for the call have its whole grants, so this run gets its own.
