@@ -80,7 +80,7 @@ func (r *Route) settle(path, value string, carry func() *run.Envelope) (*run.Env
 	}
 	envelope := carry()
 	if handled(envelope) {
-		record.Envelope = &run.Envelope{Outcome: envelope.Outcome, Started: envelope.Started, Result: envelope.Result, Error: envelope.Error}
+		record.Envelope = &run.Envelope{Outcome: envelope.Outcome, Started: envelope.Started, Result: envelope.Result, Error: envelope.Error, Enforced: envelope.Enforced}
 		_ = save(path, record) // Without it, the record says that the outcome was lost.
 	} else if !envelope.Started && known.Value == "" {
 		os.Remove(path)

@@ -73,8 +73,10 @@ func (r *Route) tooLate() *run.Problem {
 // handled says whether the receiver has had its whole turn with a value, well or badly.
 func handled(envelope *run.Envelope) bool {
 	switch envelope.Outcome {
-	case run.Unknown, run.Cancelled, run.Unavailable, run.NotStarted, run.Denied:
+	case run.Unknown, run.Cancelled, run.Unavailable, run.NotStarted:
 		return false
+	case run.Denied: // A host that turns the sender away has enforced nothing on a run.
+		return len(envelope.Enforced) > 0
 	case run.Deadline:
 		return envelope.Started
 	case run.Limit:

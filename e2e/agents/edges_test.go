@@ -209,6 +209,16 @@ func TestAtLeastOnceOutlastsAKilledSender(t *testing.T) {
 	})
 }
 
+func TestAValueThatItsReceiverRefusesHoldsUpNoOther(t *testing.T) {
+	inEachPlacement(t, `
+edge e(Job) { mode: event; delivery: at_least_once; key: id; }
+node far(job: Job) uses storage { folder.desk.stat(job.id); note(job.id); }
+agent near() { connect e to far; e.send({id: "../ael.cue", n: 0}); e.send({id: "notes", n: 0}); }`, func(s *site) {
+		wantText(s.T, *s.begin().ends(run.OK).Stderr.Text, "(denied)")
+		s.wantNotes("notes")
+	})
+}
+
 func TestThePlacementsDiffer(t *testing.T) {
 	inEachPlacement(t, `edge e(Job) -> int { mode: request; }`+gated, func(s *site) {
 		r := s.begin()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,9 @@ func componentCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		Run: func(command *cobra.Command, args []string) {
-			node.ServeApart(args[0], os.Stdin, os.Stdout, func(p *project.Project, options serve.Options) (func(), error) {
+			// A read that does not block lets one thread both take a value and handle it.
+			_ = syscall.SetNonblock(syscall.Stdin, true)
+			node.ServeApart(args[0], os.NewFile(uintptr(syscall.Stdin), "stdin"), os.Stdout, func(p *project.Project, options serve.Options) (func(), error) {
 				options.Notice = notice
 				local, err := host.Open(context.WithoutCancel(command.Context()), p, options)
 				if err != nil {

@@ -80,13 +80,20 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	if err := h.openFolders(); err != nil {
 		return nil, run.AsProblem(err, run.Unavailable)
 	}
-	late := run.Problemf(run.Deadline, "it ran past its deadline of %s", limits.Run.Deadline).
-		Hintf("look for a loop that never ends, or raise grants.%s.limits.deadline", h.Function.Name)
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(limits.Run.Deadline), late)
+	ctx, cancel := h.within(ctx, limits.Run.Deadline)
 	defer h.sessions.Wait()
 	defer cancel()
 	envelope.Started, envelope.Enforced = true, []string{"files", "network", "deadline", "output", "memory", "depth"}
 	return h.evaluate(ctx, input, limits)
+}
+
+func (h *host) within(ctx context.Context, deadline run.Duration) (context.Context, context.CancelFunc) {
+	if outer, has := ctx.Deadline(); has && time.Until(outer) < time.Duration(deadline) {
+		return context.WithCancel(ctx)
+	}
+	late := run.Problemf(run.Deadline, "it ran past its deadline of %s", deadline).
+		Hintf("look for a loop that never ends, or raise grants.%s.limits.deadline", h.Function.Name)
+	return context.WithTimeoutCause(ctx, time.Duration(deadline), late)
 }
 
 func saysNothingRan(outcome run.Outcome) bool {

@@ -32,8 +32,10 @@ func (c *Config) loadNodes(p *project.Project) (*node.Set, error) {
 		return nil, run.Problemf("", "the deployment %s does not place %q on the network", c.Deployment, c.Component).
 			At(nodes.Deployment.Position).Hintf(`write place: %s: {address: "host:7443", tls: {...}}`, c.Component)
 	}
-	c.Endpoints[0].Address = cmp.Or(c.Endpoints[0].Address, peer.Address)
-	c.TLS.ClientCA, c.TLS.Certificate, c.TLS.Key = cmp.Or(c.TLS.ClientCA, peer.CA), cmp.Or(c.TLS.Certificate, peer.Certificate), cmp.Or(c.TLS.Key, peer.Key)
+	if c.nodes == nil { // An edit does not move a host that is up.
+		c.Endpoints[0].Address = cmp.Or(c.Endpoints[0].Address, peer.Address)
+		c.TLS.ClientCA, c.TLS.Certificate, c.TLS.Key = cmp.Or(c.TLS.ClientCA, peer.CA), cmp.Or(c.TLS.Certificate, peer.Certificate), cmp.Or(c.TLS.Key, peer.Key)
+	}
 	nodes.Host(c.Component, slices.Concat(placement.Senders, commonName(peer.Certificate)))
 	return nodes, nil
 }
