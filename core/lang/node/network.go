@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/ael-lang/ael/core/agent"
@@ -48,42 +46,14 @@ func (s *Set) overNetwork(connection *check.Connection) agent.Carrier {
 				Tenant: url.PathEscape(request.Who.Tenant) + "/" + request.Who.Name,
 			},
 		}
-		relay := &relay{to: live.Events}
-		envelope := s.Network.Carry(ctx, &withPeer, edge, sent, run.Live{Events: relay.pass})
+		relay := &run.Relay{To: live.Events}
+		envelope := s.Network.Carry(ctx, &withPeer, edge, sent, run.Live{Events: relay.Pass})
 		if envelope.Outcome == run.Unknown {
 			envelope.Error.Hint = "it may have been handled; on its host, see: ael runs " + sent.Delegation.ID
 		} else if envelope.Outcome == run.OK && connection.Edge.Mode == agent.Stream {
-			relay.finish(envelope.Result)
+			relay.Finish(envelope.Result)
 		}
 		return envelope
-	}
-}
-
-// A relay passes a stream's items on until one is missed, as when a link was down. The rest come from the result.
-type relay struct {
-	to     func(run.Event)
-	last   int64
-	items  int
-	missed bool
-}
-
-func (r *relay) pass(event run.Event) {
-	r.missed, r.last = r.missed || event.Number != r.last+1, event.Number
-	if event.Kind == run.EventItem && r.missed || r.to == nil {
-		return
-	}
-	if event.Kind == run.EventItem {
-		r.items++
-	}
-	r.to(event)
-}
-
-func (r *relay) finish(result []byte) {
-	var items []jsontext.Value
-	if json.Unmarshal(result, &items) == nil && r.to != nil {
-		for _, item := range items[min(r.items, len(items)):] {
-			r.to(run.Event{Kind: run.EventItem, Data: item})
-		}
 	}
 }
 

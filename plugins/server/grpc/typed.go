@@ -114,13 +114,17 @@ func (s *service) forbids(ctx context.Context, request *run.Request) bool {
 func (s *service) streamItems(stream grpc.ServerStream, request *run.Request) error {
 	ctx, stop := context.WithCancelCause(stream.Context())
 	defer stop(nil)
-	envelope, err := s.runner.Run(ctx, request, run.Live{Events: func(event run.Event) {
+	relay := run.Relay{To: func(event run.Event) {
 		if event.Kind == run.EventItem && ctx.Err() == nil {
 			if err := s.reply(stream, event.Data); err != nil {
 				stop(err)
 			}
 		}
-	}})
+	}}
+	envelope, err := s.runner.Run(ctx, request, run.Live{Events: relay.Pass})
+	if err == nil && envelope.Outcome == run.OK {
+		relay.Finish(envelope.Result)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
