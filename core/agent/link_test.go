@@ -88,3 +88,23 @@ func TestAStoredValueOfANewerFormatIsRefusedAndKept(t *testing.T) {
 		t.Errorf("got %v, and the file gives %v", err, lost)
 	}
 }
+
+func TestAKeptValueThatNoLongerFitsIsSetAside(t *testing.T) {
+	route := &Route{Rules: DefaultRules("e"), Dir: t.TempDir(), Carry: func(context.Context, *run.Request, run.Live) *run.Envelope {
+		return Ending(run.Problemf(run.BadInput, "its type has changed"))
+	}}
+	route.AtLeastOnce = true
+	value, err := route.store(&run.Request{Input: []byte(`{"id":1}`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	value.release()
+	sender := NewSender(t.Context(), run.Live{})
+	if err := sender.Resume(route); err != nil || sender.Wait() != nil {
+		t.Fatal(err)
+	}
+	kept, _ := os.ReadFile(value.path + ".refused")
+	if waiting, _ := route.storedPaths(); len(waiting) > 0 || !strings.Contains(string(kept), `{"id":1}`) {
+		t.Errorf("%v are waiting, and %q is set aside", waiting, kept)
+	}
+}

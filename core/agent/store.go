@@ -60,6 +60,8 @@ type storedValue struct {
 	Value  jsontext.Value
 	path   string
 	lock   *flock.Flock
+	// left says that an earlier run accepted it.
+	left bool
 }
 
 func (r *Route) valuesDir() string { return filepath.Join(r.Dir, "values") }
@@ -110,7 +112,7 @@ func (r *Route) claimLeft() (left []*storedValue, err error) {
 	defer door.Close()
 	paths, err := r.storedPaths()
 	for _, path := range paths {
-		value := &storedValue{path: path, lock: flock.New(path + ".lock")}
+		value := &storedValue{left: true, path: path, lock: flock.New(path + ".lock")}
 		if mine, err := value.lock.TryLock(); err != nil {
 			return left, err
 		} else if !mine {
@@ -130,6 +132,9 @@ func (r *Route) claimLeft() (left []*storedValue, err error) {
 }
 
 func (v *storedValue) release() { v.lock.Close() }
+
+// setAside keeps a value that no longer fits, as after an edit of its type, since nobody is there to be told.
+func (v *storedValue) setAside() { _ = os.Rename(v.path, v.path+".refused") }
 
 func (v *storedValue) forget() {
 	os.Remove(v.path) // If it stays, it comes again, and its key is known.

@@ -72,6 +72,9 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 	for giveUp := time.Now().Add(r.Deadline); ; {
 		envelope := r.callBack(ctx, request, r.attempt(ctx, request, live), live)
 		if handled(envelope) {
+			if value.left && envelope.Outcome == run.BadInput {
+				value.setAside()
+			}
 			value.forget()
 			return envelope
 		}

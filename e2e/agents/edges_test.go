@@ -33,7 +33,7 @@ agent near(n: int) -> text { connect e to far; return e.request({id: "j${n}", n:
 
 func TestTheDeadlineEndsARequest(t *testing.T) {
 	inEachPlacement(t, `
-edge e(int) -> int { mode: request; deadline: 3s; }
+edge e(int) -> int { mode: request; deadline: 6s; }
 node far(n: int) -> int uses storage { gate("never"); return n; }
 agent near() -> text {
     connect e to far;

@@ -131,13 +131,14 @@ func (h *host) runApart(ctx context.Context, input []byte, limits project.GrantL
 	}))
 	end()
 	asking.Lock() // For good: nothing more is sent in this run's name.
-	switch {
-	case envelope.Outcome == run.OK:
+	switch envelope.Outcome {
+	case run.OK:
 		return envelope.Result, nil
-	case envelope.Outcome == run.Cancelled:
+	case run.Cancelled:
 		return nil, whyEnded(ctx, envelope.Error)
+	default:
+		return nil, envelope.Error
 	}
-	return nil, envelope.Error
 }
 
 // answer trusts the process with nothing: the caller is this run's, and only declared edges and subagents are reached.
