@@ -246,3 +246,19 @@ func TestNoCallIsBlamedForAProcessThatDiedWaiting(t *testing.T) {
 		s.result("warm", "")
 	}
 }
+
+func TestAResidentSeesChangedFilesThatAreNotCode(t *testing.T) {
+	rig.Need(t, "node")
+	s := serve(t, `calls: rate: {
+	_node, program: "lib/g.cjs", entry: "f", code: ["lib"], result: string, start: "resident"
+	permissions: {read: ["alone.json", "out/own.txt"], write: ["out"]}
+}`, map[string]string{"lib/cfg.json": "1", "alone.json": "1", "out/own.txt": "", "lib/g.cjs": `
+const loaded = [require("./cfg.json"), require("../alone.json")];
+let calls = 0;
+exports.f = () => { require("fs").appendFileSync("out/own.txt", "x"); return loaded + " " + ++calls };`})
+	equal(t, "its own writing", s.result("rate", "")+s.result("rate", ""), `"1,1 1""1,1 2"`)
+	s.Write("lib/cfg.json", "2")
+	equal(t, "a file in its code folder", s.result("rate", ""), `"2,1 1"`)
+	s.Write("alone.json", "3")
+	equal(t, "a file granted alone", s.result("rate", ""), `"2,3 1"`)
+}

@@ -52,10 +52,8 @@ func hidden(name string) bool { return strings.HasPrefix(name, ".") }
 type found struct {
 	Read    []string `json:"read,omitempty"`
 	Visible []string `json:"visible,omitempty"`
-	// Narrowed are folders that Read names entry by entry, to leave secrets out.
-	Narrowed []string `json:"narrowed,omitempty"`
-	Watch    Watch    `json:"watch"`
-	costly   bool
+	Watch   Watch    `json:"watch"`
+	costly  bool
 }
 
 type search struct {

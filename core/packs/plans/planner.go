@@ -94,7 +94,7 @@ func (p *Planner) plan(ctx context.Context, c *project.Call, declaration Declara
 	if old != seen && old.fresh() {
 		return old.plan, nil
 	}
-	next, err := p.renew(ctx, declaration, text, old)
+	next, err := p.renew(ctx, declaration, text, p.granted(c, declaration), old)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +103,14 @@ func (p *Planner) plan(ctx context.Context, c *project.Call, declaration Declara
 	}
 	slot.current.Store(next)
 	return next.plan, nil
+}
+
+// granted is the call's whole permissions: a run that has fewer shares its plan.
+func (p *Planner) granted(c *project.Call, declaration Declaration) run.Permissions {
+	if whole := p.project.Call(c.Name); whole != nil && !declaration.Toolchain {
+		return whole.Permissions
+	}
+	return c.Permissions
 }
 
 func (p *Planner) slot(key slotKey) *slot {
@@ -114,7 +122,7 @@ func (p *Planner) slot(key slotKey) *slot {
 }
 
 // renew does again only the steps whose sources have changed.
-func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byte, old *state) (*state, error) {
+func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byte, granted run.Permissions, old *state) (*state, error) {
 	next := &state{lock: NewWatch(time.Now().Add(-Tick))}
 	next.lock.Add(packs.LockPath(p.project.Dir))
 	installed, err := p.find(ctx, p.project, declaration.Pack)
@@ -147,7 +155,7 @@ func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byt
 		next.files = append(next.files, fspath.StampOf(path).File)
 	}
 	if declaration.Start == "resident" || next.plan.Waiting != nil {
-		next.loaded = watchLoaded(&r)
+		next.loaded = watchLoaded(&r, granted)
 	}
 	return next, nil
 }

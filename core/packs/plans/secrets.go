@@ -40,7 +40,6 @@ func (s *search) withholdSecrets(runtime []string) {
 		if slices.Contains(s.whole, written) {
 			if parts, narrowed := w.narrow(fspath.Resolve(written)); narrowed {
 				read, s.Visible = append(read, parts...), append(s.Visible, written)
-				s.Narrowed = append(s.Narrowed, fspath.Resolve(written))
 				continue
 			}
 		}
