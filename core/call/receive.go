@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/ael-lang/ael/core/call/parcel"
+	"github.com/ael-lang/ael/core/call/stage"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -41,11 +42,11 @@ func (e *Engine) Receive(ctx context.Context, c *project.Call, request *run.Requ
 		return once.Run(ctx, &narrowed, request, live)
 	}
 
-	folder, err := os.MkdirTemp("", "ael-files-")
+	folder, remove, err := stage.Scratch()
 	if err != nil {
 		return a.refuse(ctx, err)
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	if narrowed.Paths, err = a.layInputs(folder); err != nil {
 		return a.refuse(ctx, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -23,15 +24,20 @@ type area struct {
 }
 
 func openArea(under string) (*area, error) {
+	return openAreaAmong(under, areaName, "", 0o777)
+}
+
+// openAreaAmong first removes the abandoned areas in folder, whose names start with prefix.
+func openAreaAmong(under, folder, prefix string, mode fs.FileMode) (*area, error) {
 	root, err := os.OpenRoot(under)
 	if err != nil {
 		return nil, err
 	}
-	sweep(root)
+	sweep(root, folder, prefix)
 	// Another run may sweep the new folder away before it is locked.
 	for range 20 {
-		a := areaAt(root, rand.Text())
-		if err = a.claim(); err == nil {
+		a := areaAt(root, filepath.Join(folder, prefix+rand.Text()))
+		if err = a.claim(mode); err == nil {
 			return a, nil
 		}
 		_ = a.lock.Close()
@@ -39,13 +45,12 @@ func openArea(under string) (*area, error) {
 	return nil, errors.Join(err, root.Close())
 }
 
-func areaAt(root *os.Root, id string) *area {
-	name := filepath.Join(areaName, id)
+func areaAt(root *os.Root, name string) *area {
 	return &area{root: root, name: name, lock: flock.New(filepath.Join(root.Name(), name), flock.SetFlag(os.O_RDONLY))}
 }
 
-func (a *area) claim() error {
-	if err := a.root.MkdirAll(a.name, 0o777); err != nil {
+func (a *area) claim(mode fs.FileMode) error {
+	if err := a.root.MkdirAll(a.name, mode); err != nil {
 		return err
 	}
 	if err := a.lock.Lock(); err != nil {
@@ -77,10 +82,13 @@ func (a *area) remove() {
 	_ = a.lock.Close()
 }
 
-func sweep(root *os.Root) {
-	entries, _ := fs.ReadDir(root.FS(), areaName)
+func sweep(root *os.Root, folder, prefix string) {
+	entries, _ := fs.ReadDir(root.FS(), folder)
 	for _, entry := range entries {
-		left := areaAt(root, entry.Name())
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		left := areaAt(root, filepath.Join(folder, entry.Name()))
 		if free, _ := left.lock.TryLock(); free {
 			left.remove()
 		}
