@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/ael-lang/ael/e2e/rig"
-	"github.com/ael-lang/ael/e2e/workers/workerrig"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -55,8 +54,26 @@ func TestABrokerThatForgetsItsQueueLosesNoCall(t *testing.T) {
 func TestACallersCertificateCannotPassForAWorker(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "pool", wait)
-	s.home.Write("out/go", "")
-	workerrig.StartWorker(s.home, s.certs, "--nats", "tls://"+s.broker, "--pool", "farm", "--tls-cert", s.certs+"/caller.pem", "--tls-key", s.certs+"/caller.key")
-	s.wantIn(s.caller.Call(run.Unavailable, "wait").Error.Message, "key usage")
-	s.want("something ran", s.home.Has("out/started"), false)
+	got := s.home.Run("worker", "--nats", "tls://"+s.broker, "--pool", "farm",
+		"--tls-ca", s.certs+"/ca.pem", "--tls-cert", s.certs+"/caller.pem", "--tls-key", s.certs+"/caller.key")
+	s.wantIn(got.Stderr, "caller.pem is a caller's certificate")
+	s.want("its status", got.Code, 2)
+}
+
+func TestEachMistakeOfSetupNamesItsSide(t *testing.T) {
+	t.Parallel()
+	const calls = `secrets: key: file: "key.txt"
+calls: count: _sh & {command: "true", env: KEY: secret: "key"}
+`
+	s := newSite(t, "worker", calls)
+	s.start()
+	s.wantIn(s.caller.Call(run.Unavailable, "count").Error.Message, " says: ael.cue:")
+	s.caller.Must("certs", "--dir", "other")
+	for files, want := range map[string]string{
+		`cert: "other/caller.pem", key: "other/caller.key"`: "your tls.cert",
+		`ca: "other/ca.pem"`: "your tls.ca is not",
+	} {
+		s.declare(calls, "tls: {"+files+"}")
+		s.wantIn(s.caller.Call(run.Unavailable, "count").Error.Hint, want)
+	}
 }

@@ -2,10 +2,11 @@ package host
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/ael-lang/ael/core/cli"
-	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve/certs"
 	"github.com/ael-lang/ael/schemas/run"
 	pb "github.com/ael-lang/ael/schemas/sdk/channel/channelpb"
 )
@@ -39,9 +40,12 @@ func (c *Config) forPacks(p *project.Project) (*pb.Config, error) {
 			continue
 		}
 		var err error
-		if *file.into, err = packs.ReadText(file.path); err != nil {
+		if *file.into, err = certs.ReadPEM(file.path); err != nil {
 			return nil, run.Problemf("", "%s: %v", file.flag, err).Hintf("name a PEM file that this user can read")
 		}
+	}
+	if c.TLS.Mutual && c.TLS.Certificate != "" {
+		return config, certs.CheckServes(c.TLS.Certificate, config.Certificate, time.Now())
 	}
 	return config, nil
 }

@@ -33,6 +33,8 @@ type trip struct {
 	expires time.Time
 	// seen is the number of the last event that was passed on.
 	seen int64
+	// answered is set once an envelope has come over the link.
+	answered bool
 }
 
 // Carry sends a delegated request and waits for its outcome, but no longer
@@ -62,6 +64,10 @@ func (w *Workers) Carry(ctx context.Context, p *project.Project, c *project.Call
 	envelope := t.attempt(ctx, waiting)
 	if c.Repeatable {
 		envelope = t.repeat(ctx, waiting, envelope)
+	}
+	// These tell of the worker's own setup, and their position is in its files.
+	if problem := envelope.Error; problem != nil && problem.Position != "" && t.answered && (envelope.Outcome == run.Unavailable || envelope.Outcome == run.NotStarted) {
+		problem.Message, problem.Position = "the worker "+c.On+" says: "+problem.Position+": "+problem.Message, ""
 	}
 	if envelope.Error != nil && envelope.Error.Position == "" {
 		envelope.Error.Position = c.At("on")
@@ -101,6 +107,7 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	l.users.Done()
 	switch problem := t.refusal(err); {
 	case err == nil:
+		t.answered = true
 		return envelope
 	case problem != nil:
 		return ending(problem)

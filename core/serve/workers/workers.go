@@ -17,6 +17,7 @@ import (
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/launch"
 	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/serve/certs"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/run/rpc"
 	pb "github.com/ael-lang/ael/schemas/sdk/remotepb"
@@ -118,7 +119,7 @@ func open(ctx context.Context, p *project.Project, worker project.Worker) (*link
 	}
 	config := &pb.Worker{LinkKey: rand.Text(), Address: worker.Address, Broker: worker.Broker, Pool: worker.Pool}
 	for path, into := range map[*string]*[]byte{&worker.CA: &config.Ca, &worker.Certificate: &config.Certificate, &worker.Key: &config.Key} {
-		if *into, err = packs.ReadText(*path); err != nil {
+		if *into, err = certs.ReadPEM(*path); err != nil {
 			return nil, run.Problemf("", "%v", err).Hintf("name PEM files under tls; ael certs makes them")
 		}
 	}

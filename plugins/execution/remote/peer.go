@@ -70,8 +70,31 @@ func (p *peer) unreachable(err error) *run.Problem {
 	if _, inner, wrapped := strings.Cut(cause, `desc = "`); wrapped {
 		cause = strings.TrimPrefix(strings.TrimSuffix(inner, `"`), "transport: ")
 	}
-	return run.Problemf(run.Unavailable, "cannot reach the worker %s: %s", p.address, cause).
-		Hintf("check that ael worker runs there, that its certificate is for that name, and that both sides trust the same authority")
+	return run.Problemf(run.Unavailable, "cannot reach the worker %s: %s", p.address, cause).Hintf("%s", remedyFor(cause))
+}
+
+// remedyFor goes by the words of crypto/tls, since gRPC keeps only those.
+func remedyFor(cause string) string {
+	says := func(phrase string) bool { return strings.Contains(cause, phrase) }
+	switch {
+	case says("remote error: tls: unknown certificate authority"):
+		return "the worker does not trust the authority of your tls.cert: use a certificate from the one that its --tls-ca names"
+	case says("remote error: tls: expired certificate"):
+		return "the worker finds your tls.cert expired: renew it with ael certs, or correct the worker's clock"
+	case says("remote error: tls:"):
+		return "the worker refused your tls.cert: make one with ael certs --caller NAME, from the authority that its --tls-ca names"
+	case says("signed by unknown authority"):
+		return "your tls.ca is not the authority of the worker's certificate: name the ca.pem that signed it"
+	case says("certificate is valid for"), says("certificate is not valid for"), says("IP SANs"), says("legacy Common Name"):
+		return "the worker's certificate lacks that name: use a name that it has in address, or make another with ael certs --worker NAME=HOST"
+	case says("certificate has expired"):
+		return "the worker's certificate is out of date: renew it with ael certs, or correct this machine's clock"
+	case says("incompatible key usage"):
+		return "the worker has a caller's certificate: make it one with ael certs --worker NAME=HOST"
+	case says("broken pipe"), says("connection reset"):
+		return "the worker hung up, as it does if your tls.cert is not from the authority that its --tls-ca names"
+	}
+	return "check that ael worker runs there"
 }
 
 func (p *peer) find(ctx context.Context, _ string) (run.Runner, func(), error) {
