@@ -103,6 +103,10 @@ func (o *output) move() error {
 	} else if err == nil {
 		err = o.create()
 	}
+	if errors.Is(err, fs.ErrExist) && !o.overwrite {
+		return run.Problemf(run.Failed, "%q could not be moved into place: something else took that name during the run", o.name).
+			Hintf("run it again with another name, or declare overwrite: true for this path")
+	}
 	if err != nil {
 		return run.Problemf(run.Failed, "%q could not be moved into place: %v", o.name, cause(err))
 	}

@@ -83,7 +83,7 @@ func (p *printer) result(result jsontext.Value) (err error) {
 		err = json.Unmarshal(result, &out)
 	case p.AsText && result.Kind() == '"':
 		out, err = jsontext.AppendUnquote(nil, result)
-		p.midLine = p.midLine || onScreen && len(out) > 0 && out[len(out)-1] != '\n'
+		p.midLine = p.midLine || len(out) > 0 && out[len(out)-1] != '\n' && (onScreen || sameFile(os.Stdout, os.Stderr))
 	case onScreen:
 		out, err = jsontext.AppendFormat(nil, result, jsontext.WithIndent("  "))
 		out = append(out, '\n')
@@ -94,6 +94,12 @@ func (p *printer) result(result jsontext.Value) (err error) {
 		_, err = os.Stdout.Write(out)
 	}
 	return err
+}
+
+func sameFile(a, b *os.File) bool {
+	first, _ := a.Stat()
+	second, _ := b.Stat()
+	return os.SameFile(first, second)
 }
 
 // printed shows the start of standard output that did not become a result.

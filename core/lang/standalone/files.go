@@ -1,6 +1,8 @@
 package standalone
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -105,6 +107,8 @@ func copyFile(from, to string, entry fs.DirEntry) error {
 type inventory struct {
 	Format int                  `json:"format"`
 	Files  map[string]time.Time `json:"files"`
+	// Digests tell a file that was only copied from one that was changed.
+	Digests map[string]string `json:"digests,omitempty"`
 }
 
 func inventoryOf(dir string) (inventory, error) {
@@ -124,10 +128,33 @@ func inventoryOf(dir string) (inventory, error) {
 	})
 }
 
+func digestOf(path string) (string, error) {
+	if link, err := os.Readlink(path); err == nil {
+		return "link:" + link, nil
+	}
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return "special", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
 func (w *writer) seal() error {
 	written, err := inventoryOf(w.to)
 	if err != nil {
 		return err
+	}
+	written.Digests = map[string]string{}
+	for path := range written.Files {
+		if written.Digests[path], err = digestOf(filepath.Join(w.to, path)); err != nil {
+			return err
+		}
 	}
 	data, err := json.Marshal(written, json.Deterministic(true))
 	return errors.Join(err, os.WriteFile(filepath.Join(w.to, marker), data, 0o666))
@@ -147,10 +174,17 @@ func (w *writer) mayReplace(out string) error {
 		return run.Problemf("", "cannot use %s as the folder: %v", out, err).Hintf("name a new folder with -o")
 	}
 	for path, changed := range there.Files {
-		if !written.Files[path].Equal(changed) {
-			return run.Problemf("", "%s holds %s, which ael build did not write, and would be lost", out, path).
-				Hintf("name another folder with -o, or remove this one")
+		why := "ael build did not write"
+		if then, known := written.Files[path]; then.Equal(changed) {
+			continue
+		} else if known {
+			if digest, err := digestOf(filepath.Join(out, path)); err == nil && digest == written.Digests[path] {
+				continue
+			}
+			why = "has changed since ael build wrote it"
 		}
+		return run.Problemf("", "%s holds %s, which %s, and would be lost", out, path, why).
+			Hintf("name another folder with -o, or remove this one")
 	}
 	return nil
 }
