@@ -165,10 +165,21 @@ func (c *checker) method(x *syntax.Call, receiver Expr, name syntax.Name) Expr {
 	case t == types.SessionType:
 		return c.skipArgs(x, c.fault(name.Pos, "it has send(line) and close()", "a session has no %s", name.Text))
 	default:
-		hint := "only folders and sessions have methods: write a function's name first, as in " + name.Text + "(x)"
+		hint := "only folders and sessions have methods: " + asFunction(name.Text, len(x.Args))
 		return c.skipArgs(x, c.fault(name.Pos, hint, "%s has no method %s", t, name.Text))
 	}
 	return &Operation{Typed{name.Pos, result}, "session." + name.Text, "", append([]Expr{receiver}, c.args(x, name.Text, params...)...)}
+}
+
+// asFunction says how to write what other languages have as a method.
+func asFunction(method string, args int) string {
+	switch method {
+	case "append", "push", "add":
+		return "write xs = append(xs, item)"
+	case "len", "length", "size":
+		return "write len(x)"
+	}
+	return "write a function's name first, as in " + method + "(x" + strings.Repeat(", …", min(args, 1)) + ")"
 }
 
 func (c *checker) folderMethod(x *syntax.Call, folder Expr, name syntax.Name) Expr {

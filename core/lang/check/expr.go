@@ -142,6 +142,10 @@ func (c *checker) noField(t *types.Type, name syntax.Name) Expr {
 	case types.JSON:
 		hint = "read it into a record first, with from_json<T>(to_json(x))"
 	}
+	sized := t.Kind == types.List || t.Kind == types.Map || t.Kind == types.Text || t.Kind == types.Bytes
+	if sized && (name.Text == "length" || name.Text == "len" || name.Text == "size") {
+		hint = "write len(x)"
+	}
 	return c.fault(name.Pos, hint, "%s has no field %s", t, name.Text)
 }
 

@@ -134,11 +134,24 @@ func (fs *Functions) Call(ctx context.Context, f *check.Function, args []byte, p
 	case reply.Error != nil:
 		thrown := reply.Error
 		message := strings.TrimSuffix(thrown.Type+": "+thrown.Message, ": ")
-		envelope.Fail(u.locate(&run.Problem{Outcome: run.Failed, Message: message, Type: thrown.Type, Trace: thrown.Trace}, b.Source, f.Syntax.Name.Pos))
+		envelope.Fail(u.locate(&run.Problem{Outcome: run.Failed, Message: message, Type: thrown.Type, Trace: thrown.Trace, Hint: grantHint(f, message)}, b.Source, f.Syntax.Name.Pos))
+	case reply.Result.Kind() == 'n' && f.Result.Kind != types.Void && f.Result.Kind != types.Optional && f.Result.Kind != types.JSON:
+		problem := run.Problemf(run.BadOutput, "%s returned nothing, but must return %s", f.Name, f.Result).Hintf("end every path through it with a return")
+		envelope.Fail(u.source.Place(f.Syntax.Name.Pos, problem))
 	default:
 		envelope.Result = withoutAbsent(reply.Result, f.Result)
 	}
 	return envelope
+}
+
+// grantHint is for an exception that tells of a file which was not granted.
+func grantHint(f *check.Function, message string) string {
+	for _, sign := range []string{"permission denied", "read-only file system", "accessdenied", "is denied"} {
+		if strings.Contains(strings.ToLower(message), sign) {
+			return "if it should reach that file, grant it with read or write in toolchains." + f.Syntax.Foreign.Language.Text + ".permissions"
+		}
+	}
+	return ""
 }
 
 // locate makes a trace speak of the .ael file, and points the problem at the first line that it names.

@@ -2,6 +2,7 @@ package library
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -87,5 +88,11 @@ func fixed(m *meter, n, decimals, _ val) val {
 	if decimals.Int() < 0 || decimals.Int() > 20 {
 		value.Fail("fixed gives 0 to 20 decimals, not %d", decimals.Int())
 	}
-	return m.Text(strconv.FormatFloat(n.Float(), 'f', int(decimals.Int()), 64))
+	// It rounds the number as it prints, so 2.675 is a half, though its float lies just below.
+	printed, _ := new(big.Rat).SetString(strconv.FormatFloat(n.Float(), 'e', -1, 64))
+	digits := printed.FloatString(int(decimals.Int()))
+	if strings.Trim(digits, "-0.") == "" {
+		digits = strings.TrimPrefix(digits, "-")
+	}
+	return m.Text(digits)
 }

@@ -163,6 +163,9 @@ func (p *parser) declaration() {
 	case "edge":
 		p.edge()
 	default:
+		if p.next > 0 && p.file.tokens[p.next-1].kind == foreignToken {
+			p.unexpected("fn or node", "a body in another language ends at the first } that is alone in the first column: indent any } inside it")
+		}
 		p.unexpected("fn or node", "a file holds functions, nodes, agents and edges; types go in ael.cue")
 	}
 }

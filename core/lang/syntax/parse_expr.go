@@ -105,6 +105,10 @@ func (p *parser) unary() (x Expr) {
 func (p *parser) postfix(x Expr) Expr {
 	for at := (At{x.Start()}); ; p.deeper() {
 		switch {
+		case p.is(".") && p.ahead(1).text == ".":
+			p.fail(p.peek().pos, "write range(start, end), which stops before end", "there is no .. operator")
+		case p.atIncrement():
+			p.fail(p.peek().pos, "write x "+p.peek().text+"= 1", "there is no %[1]s%[1]s operator", p.peek().text)
 		case p.accept(".", tightBefore|tightAfter):
 			x = &Select{at, x, p.word("a field")}
 		case p.accept("[", tightBefore|tightAfter):
@@ -116,6 +120,12 @@ func (p *parser) postfix(x Expr) Expr {
 			return x
 		}
 	}
+}
+
+// atIncrement tells i++; from a - -b, in which a value follows.
+func (p *parser) atIncrement() bool {
+	after := p.ahead(2).text
+	return (p.is("+") || p.is("-")) && p.ahead(1).text == p.peek().text && (after == ";" || after == ")" || after == "}")
 }
 
 // atTypeArg tells f<T>(x) from a comparison, which could never be followed by "> (".
