@@ -129,14 +129,18 @@ func (t turn) deliver(ctx context.Context, request *run.Request, live run.Live) 
 	return t.route.attempt(ctx, request, live)
 }
 
-// report tells of a value that nobody waits for. A callback's failure is the run's, and an event's is only logged.
+// report tells of a value that nobody waits for. A callback's failure is the run's.
+// An event's is only logged, unless it was the end of the run that cut it off.
 func (s *Sender) report(r *Route, envelope *run.Envelope) {
 	if envelope.Outcome == run.OK {
 		return
 	}
 	problem := *envelope.Error
 	problem.Outcome, problem.Message = envelope.Outcome, r.Name+": "+problem.Message
-	if r.Mode == Callback {
+	if s.ctx.Err() != nil {
+		problem.Outcome = run.Cancelled
+	}
+	if r.Mode == Callback || s.ctx.Err() != nil {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.failure = cmp.Or(s.failure, &problem)
@@ -145,7 +149,7 @@ func (s *Sender) report(r *Route, envelope *run.Envelope) {
 	}
 }
 
-// Wait waits for the values that were accepted, and gives the problem of the first callback that had one.
+// Wait waits for the values that were accepted, and gives the problem of the first that is the run's.
 func (s *Sender) Wait() *run.Problem {
 	s.pending.Wait()
 	return s.failure

@@ -4,6 +4,7 @@ package agents_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,19 @@ agent near() -> int uses storage {
 			})
 		})
 	}
+}
+
+func TestARunThatIsInterruptedWithEventsLeftIsNotOK(t *testing.T) {
+	inEachPlacement(t, `
+edge e(int) { mode: event; }
+node far(n: int) uses storage { note("start"); gate("never"); }
+agent near() { connect e to far; e.send(0); e.send(1); }`, func(s *site) {
+		r := s.begin()
+		s.awaitNote("start")
+		_ = r.command.Process.Signal(os.Interrupt)
+		r.ends(run.Cancelled)
+		s.wantNotes("start")
+	})
 }
 
 func TestAnyOrderLetsAValuePass(t *testing.T) {

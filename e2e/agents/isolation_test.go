@@ -19,7 +19,7 @@ func needUserNamespaces(t *testing.T) {
 	}
 }
 
-func TestAnIsolatedAgentHasOnlyItsFoldersAndEdges(t *testing.T) {
+func TestAnIsolatedAgentHasItsOwnNamespacesAndStillSendsAndSpawns(t *testing.T) {
 	needUserNamespaces(t)
 	inEachPlacement(t, `
 edge e(Job) -> int { mode: request; }
