@@ -222,7 +222,11 @@ func (l *Link) ask(ctx context.Context, within uint64, request *run.Request, liv
 		return Ending(run.Problemf(run.Unavailable, "its process ended before the value reached it").Hintf("nothing ran, so try again"))
 	}
 	defer context.AfterFunc(ctx, func() { _ = l.write(&frame{ID: first.ID, Cancel: true}) })()
-	return l.follow(q, live)
+	envelope := l.follow(q, live)
+	if deadline, has := ctx.Deadline(); has && time.Until(deadline) <= 0 {
+		<-ctx.Done() // The other side's timer can fire first, and the asker reads the reason from ctx.
+	}
+	return envelope
 }
 
 func (l *Link) dropIfSilent(id uint64) {
