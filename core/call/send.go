@@ -192,7 +192,8 @@ func (a *attempt) checkSending(ctx context.Context) []error {
 
 // TakeLate does for an envelope that was asked for later what [Engine.Send] does
 // for one that came in time. By then a file of the same name may be newer work,
-// so none is replaced: that is an error, and the envelope can be taken again.
+// so none is replaced. That, like any fault of this machine such as a full disk,
+// is an error and no outcome, and the envelope can be taken again.
 func (e *Engine) TakeLate(ctx context.Context, c *project.Call, envelope *run.Envelope) error {
 	request := &run.Request{}
 	if string(envelope.Result) == "null" {
@@ -213,7 +214,11 @@ func (e *Engine) TakeLate(ctx context.Context, c *project.Call, envelope *run.En
 	}
 	if envelope.Outcome == run.OK {
 		if err := a.takeResult(context.WithoutCancel(ctx), staged); err != nil {
-			a.envelope.Fail(a.problem(ctx, err))
+			problem := a.problem(ctx, err)
+			if problem.Outcome != run.BadOutput && problem.Outcome != run.Limit {
+				return problem.Hintf("the run ended with ok; mend that, and ask again")
+			}
+			a.envelope.Fail(problem)
 		}
 	}
 	*envelope = a.envelope
