@@ -79,9 +79,11 @@ func TestAWorkerThatLostItsRecordsRunsNothingAgain(t *testing.T) {
 func TestARepeatableRunIsTriedAgain(t *testing.T) {
 	everyWay(t, wait+"calls: wait: repeatable: true", func(s *site) {
 		call := s.beginWait()
+		call.stderr.Await(s, "before")
 		kill(s.worker)
 		s.start()
 		rig.Eventually(s, "it starts again", func() bool { return read(s.home, "out/started") == "ran\nran\n" })
+		rig.Eventually(s, "the second try is heard", func() bool { return strings.Count(call.stderr.String(), "before") == 2 })
 		s.home.Write("out/go", "")
 		call.ended(run.OK)
 	})

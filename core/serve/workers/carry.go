@@ -221,7 +221,7 @@ func (t *trip) repeat(ctx, waiting context.Context, envelope *run.Envelope) *run
 		if time.Since(lost) > t.reconnect() || time.Now().After(t.expires) || !pause(ctx) {
 			break
 		}
-		t.request.Delegation.Again = true
+		t.request.Delegation.Again, t.seen = true, 0 // A new try numbers its events from the start.
 		if again := t.attempt(ctx, waiting); again.Started {
 			envelope, starts, lost = again, starts+1, time.Now()
 		}
