@@ -44,6 +44,16 @@ deployments: field: gateway: "/dev/ttyUSB0"
 	}
 }
 
+func TestABoardOpensNoSession(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t, map[string]string{"ael.cue": `
+calls: shell: {pack: "execution/terminal", program: "sh", prompt: "> $"}
+grants: talk: calls: ["shell"]
+deployments: field: gateway: "/dev/ttyUSB0"
+`, "talk.ael": "node talk() { call.shell.open().close(); }"})
+	refusals(t, p, "board --deployment field", "a board cannot open a session of shell")
+}
+
 func TestEachTargetRefusesWhatItCannotRun(t *testing.T) {
 	t.Parallel()
 	p := rig.New(t, map[string]string{"ael.cue": `

@@ -130,7 +130,7 @@ func (c *checker) runCall(x *syntax.Call, name syntax.Name, open bool) Expr {
 		hint := c.suggest(name.Text, c.project.CallNames(), "declare calls: "+name.Text+" in ael.cue")
 		return c.skipArgs(x, c.fault(name.Pos, hint, "there is no call named %s", name.Text))
 	}
-	c.need(NeedCall, name.Text, name.Pos)
+	c.function.needs = append(c.function.needs, Need{Kind: NeedCall, Name: name.Text, Session: open, pos: name.Pos})
 	input, result := c.callTypes(call)
 	var params []*types.Type
 	if input.Kind != types.Void {

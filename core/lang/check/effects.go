@@ -13,7 +13,9 @@ import (
 type Need struct {
 	Kind NeedKind
 	Name string
-	pos  syntax.Pos
+	// Session says that a call is opened, and not run to its end.
+	Session bool
+	pos     syntax.Pos
 }
 
 // Pos is where the use is written.
@@ -36,7 +38,7 @@ type callSite struct {
 }
 
 func (c *checker) need(kind NeedKind, name string, pos syntax.Pos) {
-	c.function.needs = append(c.function.needs, Need{kind, name, pos})
+	c.function.needs = append(c.function.needs, Need{Kind: kind, Name: name, pos: pos})
 }
 
 // Needs lists what the function's own body uses.

@@ -40,6 +40,9 @@ func (c *checker) boardFault(need check.Need) *run.Problem {
 	case check.NeedModel:
 		return run.Problemf("", "a board cannot ask the model %s: it has no processes, and so no packs", need.Name).Hintf("have a call ask it, through a gateway")
 	case check.NeedCall:
+		if need.Session {
+			return run.Problemf("", "a board cannot open a session of %s: a gateway carries only whole calls", need.Name).Hintf("write call.%s(input)", need.Name)
+		}
 		return c.gatewayFault(need.Name)
 	default: // A folder is used by a method, and a tool by a model.
 		return nil
