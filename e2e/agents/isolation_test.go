@@ -50,6 +50,11 @@ agent near() -> int { connect e to far; return e.request({id: "a", n: 7}); }`, f
 		}
 		status, _ := os.ReadFile(inside + "status")
 		wantText(s.T, string(status), "Seccomp:\t2")
+		for name, granted := range map[string]bool{"desk/notes": true, "ael.cue": false, "main.ael": false} {
+			if text, err := os.ReadFile(inside + "root" + s.Dir + "/" + name); (len(text) > 0) != granted {
+				s.Errorf("in its view, %s has %d bytes, %v", name, len(text), err)
+			}
+		}
 		s.open("go")
 		r.gives("14")
 	})
@@ -143,4 +148,41 @@ agent near(way: text) -> int {
 	for _, way := range []string{"many", "deep"} {
 		wantText(t, s.begin("way="+way).ends(run.Limit).Error.Limit, "subagents")
 	}
+}
+
+func TestSubagentsShareTheirParentsMemory(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "together", `
+edge e(int) { mode: event; }
+node far(n: int) {}
+subagent holds(more: int, nested: bool) -> int {
+    var held = "x";
+    for _ in range(20) { held = held + held; }
+    if nested && more > 0 { return await spawn holds(more - 1, true) + len(held); }
+    return len(held);
+}
+subagent keeps() uses storage {
+    var held = "x";
+    for _ in range(20) { held = held + held; }
+    note("holds");
+    gate("go");
+    note(held);
+}
+agent near(way: text) -> int uses storage {
+    connect e to far;
+    match way {
+        "in turn" => { for _ in range(20) { await spawn holds(0, false); } return 20; }
+        "nested" => { return await spawn holds(20, true); }
+        else => {
+            for n in range(5) {
+                spawn keeps();
+                while len(folder.desk.read_text<99>("notes")) <= 6 * n {}
+            }
+            return await spawn holds(3, true);
+        }
+    }
+}`, `grants: near: limits: memory: "8300KiB"`)
+	s.begin("way=in turn").gives("20")
+	wantText(t, s.begin("way=nested").ends(run.Limit).Error.Limit, "memory")
+	wantText(t, s.begin("way=at once").ends(run.Limit).Error.Message, "together need more")
 }

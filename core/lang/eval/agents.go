@@ -22,6 +22,9 @@ type AgentHost interface {
 	Spawn(ctx context.Context, subagent string, args [][]byte, left project.GrantLimits) (await func() *run.Envelope, refused *run.Problem)
 }
 
+// poolKey has, in a subagent's context, the memory that it shares with its parent.
+type poolKey struct{}
+
 type task struct {
 	name  string
 	await func() *run.Envelope
@@ -68,8 +71,9 @@ func (t *thread) spawn(x *check.Operation, args []value.Value) value.Value {
 		encoded[i] = t.AppendJSON(nil, arg, x.Args[i].Info().Type)
 	}
 	left := t.limits
-	left.Depth, left.Run.Memory = max(1, t.depthLeft), run.Size(t.Spare())
-	await, refused := t.host.(AgentHost).Spawn(t.ctx, x.Target, encoded, left)
+	pool, spare := t.Share()
+	left.Depth, left.Run.Memory = max(1, t.depthLeft), run.Size(spare)
+	await, refused := t.host.(AgentHost).Spawn(context.WithValue(t.ctx, poolKey{}, pool), x.Target, encoded, left)
 	if refused != nil {
 		panic(refused)
 	}
@@ -86,6 +90,7 @@ func (t *thread) await(x *check.Operation, args []value.Value) value.Value {
 		value.Fail("this task has been awaited already")
 	}
 	delete(t.tasks, args[0].Int())
+	t.Share() // What it has dropped since must not count against its subagents while it waits.
 	return t.reply(awaited.name, awaited.await(), x.Type)
 }
 

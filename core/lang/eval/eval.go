@@ -109,6 +109,10 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 	const mostStack = 256 << 20
 	t := &thread{ctx: ctx, host: host, limits: limits, depthLeft: limits.Depth, stackLeft: mostStack}
 	t.Start(int(limits.Run.Memory), func() []value.Value { return t.stack[:t.top] })
+	if pool, shared := ctx.Value(poolKey{}).(*value.Pool); shared && node.IsSubagent() {
+		t.Join(pool)
+		defer t.Leave()
+	}
 	defer context.AfterFunc(ctx, t.interrupt)()
 	defer func() {
 		if thrown := recover(); thrown != nil {

@@ -19,6 +19,9 @@ type Meter struct {
 	roots    func() []Value
 	epoch    uint64
 	stopped  atomic.Pointer[run.Problem]
+	// pool is set once there are subagents, and has counted the bytes in told.
+	pool *Pool
+	told int
 }
 
 // Start sets the budget, in bytes, and says where the run's values are.
@@ -72,11 +75,20 @@ func (m *Meter) measure(size int) {
 	m.Tick()
 	held := m.reachable() + m.building + size
 	if held > m.budget {
-		m.Exceed("memory", run.Problemf("", "it needs more than its %s of memory", run.Size(m.budget)).
-			Hintf("hold less at once, or raise limits.memory in its grants"))
+		m.outOfMemory("it needs more than its %s of memory", m.budget)
+	}
+	if m.pool != nil {
+		if m.tell(held) > m.pool.budget {
+			m.outOfMemory("the run and its subagents together need more than their %s of memory", m.pool.budget)
+		}
+		return
 	}
 	// The floor keeps a run that lives near its budget from measuring at every step.
 	m.left = max(m.budget-held, m.budget/8)
+}
+
+func (m *Meter) outOfMemory(format string, budget int) {
+	m.Exceed("memory", run.Problemf("", format, run.Size(budget)).Hintf("hold less at once, or raise limits.memory in its grants"))
 }
 
 func (m *Meter) reachable() (size int) {
