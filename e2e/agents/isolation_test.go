@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -50,14 +51,44 @@ agent near() -> int { connect e to far; return e.request({id: "a", n: 7}); }`, f
 		}
 		status, _ := os.ReadFile(inside + "status")
 		wantText(s.T, string(status), "Seccomp:\t2")
-		for name, granted := range map[string]bool{"desk/notes": true, "ael.cue": false, "main.ael": false} {
-			if text, err := os.ReadFile(inside + "root" + s.Dir + "/" + name); (len(text) > 0) != granted {
-				s.Errorf("in its view, %s has %d bytes, %v", name, len(text), err)
-			}
-		}
 		s.open("go")
 		r.gives("14")
 	})
+}
+
+// The language has no way to name another file, so a script around the component's process tries in its place.
+func TestTheBoxKeepsUngrantedFilesFromAnIsolatedComponent(t *testing.T) {
+	t.Parallel()
+	needUserNamespaces(t)
+	for modifier, want := range map[string]string{"": "desk/open ael.cue other/closed written", "isolated": "desk/open"} {
+		s := newSite(t, "process", `
+edge e(int) -> int { mode: request; }
+`+modifier+` node far(n: int) -> int { return n; }
+agent near() -> int { connect e to far; return e.request(1); }`, `grants: near: folders: other: {path: "other", access: "write"}`)
+		s.Write("desk/open", "text\n")
+		s.Write("other/closed", "text\n")
+		prefix := filepath.Join(t.TempDir(), "copy")
+		helper := filepath.Join(prefix, "libexec", "ael", "ael-serve")
+		script := fmt.Sprintf(`#!/bin/sh
+if [ "$1" = component ]; then (
+    cd %q
+    for name in desk/open ael.cue other/closed; do cat $name >/dev/null && echo $name >>desk/notes; done
+    touch other/new && echo written >>desk/notes
+) fi
+exec "$0-real" "$@"
+`, s.Dir)
+		install := exec.CommandContext(t.Context(), "sh", "-ec", `mkdir "$2"; cp -R "$1/bin" "$1/libexec" "$2"; mv "$3" "$3-real"; cat >"$3"; chmod +x "$3"`, "sh", rig.Prefix(), prefix, helper)
+		install.Stdin = strings.NewReader(script)
+		if output, err := install.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		command := s.Command("run", "near", "--deployment", "process")
+		command.Path = filepath.Join(prefix, "bin", "ael")
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+		s.wantNotes(want)
+	}
 }
 
 func TestIsolationIsRefusedWhereTheHostHasNone(t *testing.T) {
