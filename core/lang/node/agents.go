@@ -91,10 +91,14 @@ func (h *host) accountFor(envelope *run.Envelope) *run.Envelope {
 
 type senderKey struct{}
 
-// accounted adds the cost of each delivery to the run that made it.
+// accounted adds the cost of each delivery to the run that made it, unless the value is one that another tenant left in store.
 func accounted(carry agent.Carrier) agent.Carrier {
 	return func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
-		return ctx.Value(senderKey{}).(*host).accountFor(carry(ctx, request, live))
+		envelope := carry(ctx, request, live)
+		if h := ctx.Value(senderKey{}).(*host); request.Who.Tenant == h.request.Who.Tenant {
+			h.accountFor(envelope)
+		}
+		return envelope
 	}
 }
 
