@@ -14,18 +14,18 @@ func StartAhead() {
 	started := make(chan *helper, 1)
 	ahead.Store(&started)
 	go func() {
-		h, _ := startHelper(true, true, true, false) // Whoever needs it tries again, and gets the error.
+		h, _ := startHelper(true, true, false) // Whoever needs it tries again, and gets the error.
 		started <- h
 	}()
 }
 
-func takeHelper(namespaces, confined, ownNetwork, ownUser bool) (*helper, error) {
-	if namespaces && confined && ownNetwork && !ownUser {
+func takeHelper(namespaces, confined, ownUser bool) (*helper, error) {
+	if namespaces && confined && !ownUser {
 		if started := ahead.Swap(nil); started != nil {
 			if h := <-*started; h != nil {
 				return h, nil
 			}
 		}
 	}
-	return startHelper(namespaces, confined, ownNetwork, ownUser)
+	return startHelper(namespaces, confined, ownUser)
 }

@@ -23,7 +23,7 @@ type helper struct {
 	*poller
 }
 
-func startHelper(namespaces, confined, ownNetwork, ownUser bool) (*helper, error) {
+func startHelper(namespaces, confined, ownUser bool) (*helper, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -36,8 +36,6 @@ func startHelper(namespaces, confined, ownNetwork, ownUser bool) (*helper, error
 	}
 	var flags uintptr
 	switch {
-	case namespaces && confined && ownNetwork:
-		flags = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET
 	case namespaces && confined:
 		flags = unix.CLONE_NEWNS | unix.CLONE_NEWPID
 	case namespaces:
@@ -90,7 +88,7 @@ func fork(socket int, attributes *syscall.SysProcAttr) (pid int, err error) {
 	defer unix.Close(null)
 	attributes.Setsid = true // Ctrl-C is for ael alone, which then stops the program in good order.
 	return syscall.ForkExec(home.Helper("ael-box"), []string{"ael-box"}, &syscall.ProcAttr{
-		Dir: "/", Env: []string{"GOMAXPROCS=1"}, Sys: attributes,
+		Dir: "/", Env: []string{"GOMAXPROCS=2"}, Sys: attributes,
 		Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(socket)},
 	})
 }

@@ -101,7 +101,7 @@ func openWith(policy Policy, namespaces bool) (_ *Box, err error) {
 	// The paths are worked out while the helper starts.
 	described := make(chan error, 1)
 	go func() { described <- b.describe() }()
-	b.helper, err = takeHelper(namespaces, !policy.Unconfined, !policy.AnyNetwork, policy.Isolate)
+	b.helper, err = takeHelper(namespaces, !policy.Unconfined, policy.Isolate)
 	if err = cmp.Or(<-described, err); err == nil {
 		err = b.prepare()
 	}

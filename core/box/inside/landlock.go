@@ -49,19 +49,14 @@ func (b *box) findFacilities() (err error) {
 	return nil
 }
 
-// confineThread holds the calling thread, and all it starts, to the rules for
-// good. The listener, if above zero, is for [box.guard].
-func (b *box) confineThread() (listener int, err error) {
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return 0, failed("give up privileges", err)
+// restrictThread holds the calling thread, and all it starts, to a ruleset for
+// good. It follows [box.installFilter].
+func restrictThread(ruleset int) error {
+	defer unix.Close(ruleset)
+	if err := landlock.LandlockRestrictSelf(ruleset, 0); err != nil {
+		return failed("enter Landlock", err)
 	}
-	if err := b.enterLandlock(); err != nil {
-		return 0, err
-	}
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]); err != nil {
-		return 0, failed("drop capabilities", err)
-	}
-	return b.installFilter()
+	return failed("drop capabilities", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0]))
 }
 
 // dropAmbientCapabilities keeps an unconfined program from what the helper was lent to mount with.
@@ -69,7 +64,7 @@ func dropAmbientCapabilities() error {
 	return failed("drop capabilities", unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
 }
 
-func (b *box) enterLandlock() error {
+func (b *box) makeRuleset() (int, error) {
 	handled := landlock.RulesetAttr{HandledAccessFS: landlock.AccessFSRefer - 1} // all of the first version
 	for abi, right := range map[int]uint64{
 		abiRefer: landlock.AccessFSRefer, abiTruncate: landlock.AccessFSTruncate,
@@ -84,15 +79,14 @@ func (b *box) enterLandlock() error {
 	}
 	ruleset, err := landlock.LandlockCreateRuleset(&handled, 0)
 	if err != nil {
-		return lack{failed("use Landlock", err), wire.LacksLandlock}
+		return 0, lack{failed("use Landlock", err), wire.LacksLandlock}
 	}
-	defer unix.Close(ruleset)
 	for _, rule := range b.Rules {
 		if err := addRule(ruleset, rule, handled.HandledAccessFS); err != nil {
-			return failed("grant "+rule.Path, err)
+			return 0, failed("grant "+rule.Path, err)
 		}
 	}
-	return failed("enter Landlock", landlock.LandlockRestrictSelf(ruleset, 0))
+	return ruleset, nil
 }
 
 func addRule(ruleset int, rule wire.Grant, handled uint64) error {

@@ -46,7 +46,7 @@ func (r *run) launch(descriptors []int) error {
 		if end, refused := message.(*wire.End); refused {
 			return failed(end.Step, unix.Errno(end.Errno))
 		}
-		r.startGuard(listener[0])
+		go r.guard(listener[0])
 	}
 }
 
@@ -93,8 +93,12 @@ func (b *box) execute(start *wire.Start, descriptors []int, helper wire.Conn) er
 	if err := errors.Join(b.findFacilities(), failed(wire.StepExec, unix.Chdir(start.Dir))); err != nil {
 		return err
 	}
-	listener, err := b.confineThread()
+	ruleset, err := b.makeRuleset()
 	if err != nil {
+		return err
+	}
+	listener, err := b.installFilter()
+	if err = errors.Join(err, restrictThread(ruleset)); err != nil {
 		return err
 	}
 	if listener > 0 {

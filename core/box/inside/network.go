@@ -5,7 +5,6 @@ package inside
 import (
 	"errors"
 	"net/netip"
-	"os"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -24,6 +23,8 @@ const maxRefused = 16
 // and TLS stays whole.
 type network struct {
 	granted []wire.Destination
+	// settings is the host's /proc/sys, until the network is open.
+	settings int
 	// sockets are the resolver, and then a listener for each granted port.
 	sockets []int
 	// names holds, in order, the names that have been given an address in this run.
@@ -31,7 +32,12 @@ type network struct {
 	refused []string
 }
 
+// open moves the calling thread, and so all that it starts, to a new network.
 func (n *network) open(granted []wire.Destination) error {
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		return failed("make a network", err)
+	}
+	n.forgetClosedConnections()
 	n.granted = granted
 	resolver, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -110,9 +116,13 @@ func listen(port int) (int, error) {
 	return fd, errors.Join(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN))
 }
 
-// forgetClosedConnections keeps a port from staying busy into the next run.
-func forgetClosedConnections() {
-	_ = os.WriteFile("/proc/sys/net/ipv4/tcp_max_tw_buckets", []byte("0"), 0)
+// forgetClosedConnections keeps a port from staying busy into the next run, where the host allows.
+func (n *network) forgetClosedConnections() {
+	if fd, err := unix.Openat(n.settings, "net/ipv4/tcp_max_tw_buckets", unix.O_WRONLY|unix.O_CLOEXEC, 0); err == nil {
+		_, _ = unix.Write(fd, []byte("0"))
+		unix.Close(fd)
+	}
+	unix.Close(n.settings)
 }
 
 func (n *network) appendWaits(waits []unix.PollFd) []unix.PollFd {

@@ -59,9 +59,6 @@ func (b *box) enterNewRoot() error {
 	if err := unix.Mount("proc", "proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "hidepid=ptraceable"); err != nil {
 		return lackOfNamespaces(failed("mount /proc", err))
 	}
-	if b.ownNetwork() {
-		forgetClosedConnections()
-	}
 	if err := b.mountGrants(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package inside
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/signal"
@@ -62,11 +63,14 @@ func Serve() error {
 	if err := b.prepare(); err != nil {
 		return refuse(err)
 	}
+	// The files are prepared here, while the other thread sees to the network and the filter.
+	files := make(chan preparedFiles, 1)
 	go func() {
 		runtime.LockOSThread() // For good: the thread ends with the goroutine.
 		defer close(b.errands)
-		err = b.work()
+		err = b.work(files)
 	}()
+	files <- b.prepareFilesAndRules()
 	for errand := range b.errands {
 		errand()
 	}
@@ -94,16 +98,25 @@ func (b *box) prepare() error {
 	if err := b.groups.create(b.Name, b.Limits, b.startsDirectly()); err != nil {
 		return lack{err, wire.LacksControlGroups}
 	}
-	if err := b.prepareFiles(); err != nil {
-		return err
-	}
 	if b.ownNetwork() {
-		if err := b.network.open(b.Network); err != nil {
-			return lackOfNamespaces(err)
-		}
+		// The box's own /proc will be read-only.
+		b.network.settings, _ = unix.Open("/proc/sys", unix.O_PATH|unix.O_CLOEXEC, 0)
 	}
 	// No program may trace this process or read its memory.
 	return failed("shield the helper", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}
+
+// preparedFiles has the Landlock ruleset for a starting thread that confines itself.
+type preparedFiles struct {
+	ruleset int
+	err     error
+}
+
+func (b *box) prepareFilesAndRules() (files preparedFiles) {
+	if files.err = b.prepareFiles(); files.err == nil && b.Confined && b.startsDirectly() {
+		files.ruleset, files.err = b.makeRuleset()
+	}
+	return files
 }
 
 func (b *box) isInit() bool     { return b.Confined && b.Namespaces }
@@ -117,12 +130,10 @@ func (b *box) startsDirectly() bool {
 }
 
 // work starts and watches every program.
-func (b *box) work() error {
+func (b *box) work(files <-chan preparedFiles) error {
 	defer b.groups.leave()
-	if b.startsDirectly() {
-		if err := b.confineStarter(); err != nil {
-			return refuse(err)
-		}
+	if err := b.prepareStarter(files); err != nil {
+		return refuse(err)
 	}
 	if err := core.Send(&wire.Ready{Temp: b.scratch.temp(), Home: b.scratch.home()}); err != nil {
 		return err
@@ -141,18 +152,28 @@ func (b *box) work() error {
 	}
 }
 
-func (b *box) confineStarter() error {
+func (b *box) prepareStarter(files <-chan preparedFiles) (err error) {
+	if b.ownNetwork() {
+		err = lackOfNamespaces(b.network.open(b.Network))
+	}
+	confines := b.Confined && b.startsDirectly()
+	if err == nil && confines {
+		var listener int
+		if listener, err = b.installFilter(); listener > 0 {
+			go b.guard(listener)
+		}
+	}
+	prepared := <-files
+	if err = cmp.Or(prepared.err, err); err != nil || !b.startsDirectly() {
+		return err
+	}
 	if err := join(b.groups.tasks); err != nil {
 		return lack{err, wire.LacksControlGroups}
 	}
-	if !b.Confined {
+	if !confines {
 		return dropAmbientCapabilities()
 	}
-	listener, err := b.confineThread()
-	if listener > 0 {
-		b.startGuard(listener)
-	}
-	return err
+	return restrictThread(prepared.ruleset)
 }
 
 // outside runs an errand on a thread that is not confined, and waits for it.

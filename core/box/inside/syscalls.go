@@ -8,8 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// installFilter closes what Landlock and this box's namespaces leave open.
+// installFilter closes what Landlock and this box's namespaces leave open, for
+// the calling thread and all it starts. The listener, if above zero, is for [box.guard].
 func (b *box) installFilter() (listener int, err error) {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return 0, failed("give up privileges", err)
+	}
 	f := newFilter()
 	// These reach past the other rules, or keep things from one run to the next.
 	// Programs expect kernels that lack them.

@@ -3,7 +3,6 @@
 package inside
 
 import (
-	"runtime"
 	"time"
 	"unsafe"
 
@@ -18,6 +17,7 @@ const (
 
 // await is poll(2). At first it does not tell Go's scheduler, which would wake
 // two other threads a dozen times a run to look for work that there never is.
+// The helper runs with two processors, so that the other is free for the guard.
 func await(waits []unix.PollFd, patience time.Duration) {
 	brief := briefWait
 	if patience != forever {
@@ -35,10 +35,4 @@ func await(waits []unix.PollFd, patience time.Duration) {
 		}
 	}
 	_, _ = unix.Poll(waits, int(patience.Milliseconds())) // Callers look at what is ready, and wait again.
-}
-
-// startGuard gives the guard room to run while [await] holds on to its own.
-func (b *box) startGuard(listener int) {
-	runtime.GOMAXPROCS(2)
-	go b.guard(listener)
 }

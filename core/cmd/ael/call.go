@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/cli/invoke"
 	"github.com/ael-lang/ael/core/lang/node"
@@ -26,7 +25,6 @@ any error and the report go to standard error. The exit code is the outcome's.`,
 		Args:              needName,
 		ValidArgsFunction: completeCall,
 		RunE: func(command *cobra.Command, args []string) error {
-			box.StartAhead()
 			p, c, err := loadCall(command, args[0])
 			if err != nil {
 				return err

@@ -5,10 +5,18 @@
 package main
 
 import (
+	"os"
+	"slices"
+
+	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/cli"
 )
 
 func main() {
+	// Even reading the flags takes long enough to be worth overlapping.
+	if slices.Contains(os.Args[1:min(len(os.Args), 4)], "call") {
+		box.StartAhead()
+	}
 	cli.Main(cli.Root(
 		initCommand(),
 		listCommand(),
