@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -222,8 +223,18 @@ func TestApprovalsAndChangesWithoutASession(t *testing.T) {
 			unasked := mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}}
 			wantAll(t, call(&mcp.CallToolParams{Name: "guarded", RequestState: "made up", InputResponses: unasked}), `"isError":true`, "Nothing ran")
 
-			s.Write("ael.cue", declarations+"calls: "+name+`: _sh & {command: "true"}`)
-			rig.Eventually(t, "the client hears of the edit", func() bool { return len(changed) > 0 })
+			// The client does not say when its subscription has begun, so there may be several edits.
+			edits := 0
+			rig.Eventually(t, "the client hears of an edit", func() bool {
+				edits++
+				s.Write("ael.cue", declarations+fmt.Sprintf(`calls: %s: _sh & {command: "true", description: "Edit %d."}`, name, edits))
+				select {
+				case <-changed:
+					return true
+				case <-time.After(10 * time.Second):
+					return false
+				}
+			})
 			wantAll(t, call(&mcp.CallToolParams{Name: name}), `"outcome":"ok"`)
 		})
 	}
