@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,6 +56,9 @@ func load(path string, content any) error {
 
 // A storedValue is accepted and not yet handled. Whoever holds its lock is delivering it.
 type storedValue struct {
+	// obstacle is why the latest try did not reach the receiver.
+	obstacle atomic.Pointer[run.Problem]
+
 	Format int
 	Header header
 	Value  jsontext.Value

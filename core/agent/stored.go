@@ -45,8 +45,21 @@ func (s *Sender) sendStored(ctx context.Context, r *Route, request *run.Request)
 	case envelope := <-answer:
 		return envelope
 	case <-ctx.Done():
-		return r.kept(r.tooLate().Message)
+		return r.overdue(value)
 	}
+}
+
+// overdue names what last kept a value from its receiver, if anything but time did.
+func (r *Route) overdue(value *storedValue) *run.Envelope {
+	why, last := r.tooLate().Message, value.obstacle.Load()
+	if last == nil {
+		return r.kept(why)
+	}
+	envelope := r.kept(why + "; the last try: " + last.Message)
+	if last.Hint != "" {
+		envelope.Error.Hint = last.Hint + "; " + envelope.Error.Hint
+	}
+	return envelope
 }
 
 // kept is a deadline, after which the value may still be handled.
@@ -78,12 +91,18 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 			value.forget()
 			return envelope
 		}
+		if envelope.Outcome != run.Cancelled && envelope.Outcome != run.Deadline {
+			value.obstacle.Store(envelope.Error)
+		}
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
 		}
 		if ctx.Err() != nil || time.Now().After(giveUp) {
 			t.lane.stuck = true
+			if ctx.Err() == nil {
+				return r.overdue(value)
+			}
 			return r.kept(envelope.Error.Message)
 		}
 	}

@@ -184,7 +184,7 @@ func (a *attempt) checkSending(ctx context.Context) []error {
 	faults, worker := []error{err}, a.project.Workers[a.call.On]
 	for _, path := range []string{worker.CA, worker.Certificate, worker.Key} {
 		if _, err := packs.ReadText(path); err != nil {
-			faults = append(faults, run.Problemf(run.Unavailable, "%v", err).At(worker.Position).Hintf("ael certs makes such files"))
+			faults = append(faults, run.Problemf(run.Unavailable, "%v", err).At(worker.Position).Hintf("%s", a.project.CertificateHint()))
 		}
 	}
 	return faults

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -10,10 +11,19 @@ import (
 type Budget struct {
 	mutex sync.Mutex
 	left  int64
+	// spent leaves out what is only set aside.
+	spent, limit int64
 }
 
 // NewBudget has that many tokens.
-func NewBudget(tokens int64) *Budget { return &Budget{left: tokens} }
+func NewBudget(tokens int64) *Budget { return &Budget{left: tokens, limit: tokens} }
+
+// String says how much of it is gone.
+func (b *Budget) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return fmt.Sprintf("%d used, of a limit of %d", b.spent, b.limit)
+}
 
 // reserve sets a turn's tokens aside, so that turns at the same time cannot each
 // count on the same ones. It gives what the reply may have, which is none if the input does not fit.
@@ -31,6 +41,7 @@ func (b *Budget) settle(reserved, spent int64) (overdrawn bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.left += reserved - spent
+	b.spent += spent
 	return b.left < 0 && spent > reserved
 }
 

@@ -130,7 +130,7 @@ func (c *conversation) takeTurns(ctx context.Context) ([]byte, error) {
 func (c *conversation) takeTurn() (*reply, error) {
 	input := estimate(c.turn.Messages, c.turn.Tools, c.turn.Answer)
 	if c.turn.Most = c.Budget.reserve(input, c.model.ReplyTokens); c.turn.Most == 0 {
-		return nil, c.exceeded("tokens", "the next turn would send about %d tokens, and the run has too few left", input)
+		return nil, c.exceeded("tokens", "the next turn would send about %d tokens, and the run has too few left: %s", input, c.Budget)
 	}
 	said := c.link.ask("Complete", c.turn)
 	tokens, spent := cost(input, said)
@@ -142,7 +142,7 @@ func (c *conversation) takeTurn() (*reply, error) {
 	case said.Fault != nil:
 		return nil, said.Fault.problem()
 	case overdrawn, said.Cut && c.turn.Most < c.model.ReplyTokens:
-		return nil, c.exceeded("tokens", "the run has used up its tokens")
+		return nil, c.exceeded("tokens", "the run has used up its tokens: %s", c.Budget)
 	case said.Cut:
 		problem := c.exceeded("tokens", "the reply was cut at %d tokens", c.turn.Most)
 		return nil, problem.Hintf("ask for less, or raise models.%s.replyTokens", c.Model)

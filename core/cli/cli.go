@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -43,6 +44,14 @@ func Root(commands ...*cobra.Command) *cobra.Command {
 // Directory is the value of -C, or empty.
 func Directory(command *cobra.Command) string {
 	return command.Flag("directory").Value.String()
+}
+
+// Destination is a path that the command was told to write. A relative one starts at the folder of -C.
+func Destination(command *cobra.Command, path string) string {
+	if dir := Directory(command); dir != "" && !filepath.IsAbs(path) {
+		return filepath.Join(dir, path)
+	}
+	return path
 }
 
 // An Exit is an error that has been printed already, and only sets the exit code.

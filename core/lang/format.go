@@ -19,7 +19,7 @@ func ProjectForFormatting(ctx context.Context, dirFlag string, named bool) (*pro
 	}
 	dir, err := project.Find(dirFlag)
 	if err != nil && named {
-		dir, err = os.Getwd()
+		dir, err = project.Folder(dirFlag)
 	}
 	return &project.Project{Dir: dir}, err
 }

@@ -15,6 +15,18 @@ const (
 	LockName = "ael.lock"
 )
 
+// BuildMarker is a file that only a folder written by "ael build" has.
+const BuildMarker = "share/ael/built"
+
+// CertificateHint says how to come by TLS files that the project names and lacks.
+// New ones are no use to a build, since its peers would not know their authority.
+func (p *Project) CertificateHint() string {
+	if _, err := os.Stat(filepath.Join(p.Dir, BuildMarker)); err == nil {
+		return "a build leaves certificate files out: copy those that tls names from the project that it was built from"
+	}
+	return "name PEM files under tls; ael certs makes such files"
+}
+
 // Find returns the project's folder, with no links in it: dirFlag if that is
 // given, or else the nearest folder with an ael.cue from the working directory upward.
 func Find(dirFlag string) (dir string, err error) {

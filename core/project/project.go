@@ -237,6 +237,8 @@ type Worker struct {
 	Position  string       `json:"position"`
 	// Bundled lets the pack that came with ael lead there, if the project has not added one.
 	Bundled bool `json:"-"`
+	// HostCommand is what has to run there, if it is a component's host.
+	HostCommand string `json:"-"`
 }
 
 // Reports says which parts of a report are dropped.

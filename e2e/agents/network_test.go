@@ -3,8 +3,10 @@
 package agents_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -149,7 +151,10 @@ func TestABuildHasTheNetworkPacksOnlyIfAnEdgeNeedsThem(t *testing.T) {
 		t.Errorf("want no packs, got %s", said)
 	}
 	out := t.TempDir() + "/dist"
-	wantText(t, s.Must("build", "--deployment", "network", "-o", out).Stdout, "execution/remote, server/grpc")
+	wantText(t, s.Must("build", "--deployment", "network", "-o", out).Stdout, "execution/remote, server/grpc",
+		"run NAME --deployment network\n", "copy these to where it runs: certs/ca.pem, certs/worker.key, certs/worker.pem\n")
+	wantText(t, s.Project.Run("-C", out, "run", "near", "id=a", "n=1", "--deployment", "network").Stderr, "copy those")
+	wantText(t, s.Project.Run("-C", out, "host", "far", "--deployment", "network", "--listen", "127.0.0.1:0").Stderr, "copy those")
 	if output, err := exec.CommandContext(t.Context(), "cp", "-r", s.Dir+"/certs", out).CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}
@@ -157,4 +162,44 @@ func TestABuildHasTheNetworkPacksOnlyIfAnEdgeNeedsThem(t *testing.T) {
 	command.Env = []string{"AEL_HOME=" + t.TempDir()}
 	output, _ := command.CombinedOutput()
 	wantText(t, string(output), "owner of")
+}
+
+func TestAMissingHostIsNamedByItsCommand(t *testing.T) {
+	t.Parallel()
+	const command = "ael host far --deployment network"
+	s := newSite(t, "network", whoami)
+	wantText(t, s.Project.Run("host", "e", "--deployment", "network").Stderr, "e is an edge", command)
+
+	s.Must("pack", "add", "server/grpc")
+	worker := s.Start("worker", "--listen", "127.0.0.1:0", "--tls-ca", "certs/ca.pem", "--tls-cert", "certs/worker.pem", "--tls-key", "certs/worker.key")
+	s.cable.LeadTo(worker.Printed["worker"])
+	problem := s.begin("id=a", "n=1").ends(run.Unavailable).Error
+	wantText(t, problem.Message, "does not serve the edge e")
+	wantText(t, problem.Hint, command)
+
+	// The cable accepts a link even when it is cut, so this goes straight to where the host was.
+	_ = s.host.Command.Process.Kill()
+	<-s.host.Exited
+	s.Write("ael.cue", fmt.Sprintf(declarations, s.host.Printed["host"]))
+	wantText(t, s.begin("id=a", "n=1").ends(run.Unavailable).Error.Hint, command)
+}
+
+func TestAHostWithNoCertificatesBlamesNoFlag(t *testing.T) {
+	t.Parallel()
+	said := newSite(t, "together", whoami).Project.Run("host", "far", "--deployment", "network", "--listen", "127.0.0.1:0").Stderr
+	if wantText(t, said, "ael.cue:", "ael certs"); strings.Contains(said, "--tls") {
+		t.Errorf("a flag is blamed in %s", said)
+	}
+}
+
+func TestAKeptRequestSaysWhatStoodInItsWay(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", strings.Replace(whoami, "mode: request;", "mode: request; delivery: at_least_once; key: id; deadline: 4s;", 1))
+	if err := os.RemoveAll(s.Dir + "/certs"); err != nil {
+		t.Fatal(err)
+	}
+	s.Must("certs")
+	problem := s.begin("id=a", "n=1").ends(run.Deadline).Error
+	wantText(t, problem.Message, "unknown authority")
+	wantText(t, problem.Hint, "tls.ca")
 }

@@ -52,6 +52,7 @@ func TestAnswersHaveTheirType(t *testing.T) {
 		{"judge", `{"route": "pay", "sure": 90}`, run.OK, `{"route":"pay","sure":90}`},
 		{"numbers", `{"result": [1, 9007199254740993]}`, run.OK, `[1,9007199254740993]`},
 		{"judge", `{"route": "pay", "sure": 900}`, run.BadOutput, `"path":"sure"`},
+		{"judge", `{"route": "burn", "sure": 9}`, run.BadOutput, "the model's answer does not fit"},
 		{"judge", `I would pay.`, run.BadOutput, "I would pay"},
 		{"numbers", `[1]`, run.BadOutput, "not the JSON object"},
 		{"chat", "Your key is " + key, run.BadOutput, "holds the model's key"},
@@ -126,6 +127,7 @@ func TestABudgetEndsAnEndlessRun(t *testing.T) {
 	if sent := e.requests(); envelope.Error.Limit != "tokens" || sent[0].Most != 214 || sent[1].Most != 104 {
 		t.Errorf("%+v, after %+v", envelope.Error, sent)
 	}
+	wantIn(t, envelope.Error.Message, "220 used, of a limit of 215")
 }
 
 func TestADeadlineHangsUpOnTheEndpoint(t *testing.T) {

@@ -30,3 +30,6 @@ type File struct {
 	Executable bool   `json:"executable,omitzero"`
 	Data       []byte `json:"data,omitempty"`
 }
+
+// NoWorkerHint goes with an address at which nothing answers.
+const NoWorkerHint = "check that ael worker runs there"

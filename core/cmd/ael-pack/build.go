@@ -34,22 +34,36 @@ its sources, the code and data that they reach, ael itself, and the packs in use
 			if err != nil {
 				return err
 			}
+			out = cli.Destination(command, out)
 			summary, err := standalone.Write(command.Context(), nodes, out)
 			if err != nil {
 				cli.PrintError(command.ErrOrStderr(), err)
 				return cli.Exit(run.ExitUsage)
 			}
-			fmt.Printf("Wrote %s. Run it with: %s -C %[1]s run NAME\n", out, filepath.Join(out, "bin", "ael"))
-			if len(summary.Packs) > 0 {
-				fmt.Println("Packs:", strings.Join(summary.Packs, ", "))
-			}
-			for _, path := range summary.Outside {
-				fmt.Println("Outside the project, so not copied:", path)
-			}
+			printBuilt(out, cli.Deployment(command), summary)
 			return nil
 		},
 	}
 	command.Flags().StringVarP(&out, "output", "o", "", "the `folder` to write")
 	cli.AddDeployment(command)
 	return command
+}
+
+func printBuilt(out, deployment string, summary *standalone.Summary) {
+	words := "run NAME"
+	if deployment != "" {
+		words += " --deployment " + deployment
+	}
+	fmt.Printf("Wrote %s. Run it with: %s -C %[1]s %[3]s\n", out, filepath.Join(out, "bin", "ael"), words)
+	list := func(label string, items []string) {
+		if len(items) > 0 {
+			fmt.Printf("%s: %s\n", label, strings.Join(items, ", "))
+		}
+	}
+	list("Packs", summary.Packs)
+	list("Left empty, since nodes write there", summary.Emptied)
+	list("Certificate files are left out, so copy these to where it runs", summary.Certificates)
+	for _, path := range summary.Outside {
+		fmt.Println("Outside the project, so not copied:", path)
+	}
 }

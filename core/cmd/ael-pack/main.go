@@ -41,11 +41,13 @@ func addGroup(parent *cobra.Command, title string, commands ...*cobra.Command) {
 // inDirectory makes -C the working directory, for commands that use no project.
 func inDirectory(commands ...*cobra.Command) []*cobra.Command {
 	for _, command := range commands {
-		command.PreRunE = func(command *cobra.Command, _ []string) error {
-			return os.Chdir(cmp.Or(cli.Directory(command), "."))
-		}
+		command.PreRunE = enterDirectory
 	}
 	return commands
+}
+
+func enterDirectory(command *cobra.Command, _ []string) error {
+	return os.Chdir(cmp.Or(cli.Directory(command), "."))
 }
 
 // arguments wants between least and most of them, and otherwise shows the usage.

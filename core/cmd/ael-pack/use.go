@@ -151,12 +151,16 @@ func searchCommand() *cobra.Command {
 
 func mirrorCommand() *cobra.Command {
 	var location string
-	command := &cobra.Command{
+	var command *cobra.Command
+	command = &cobra.Command{
 		Use:     "mirror [NAME[@VERSIONS]...] --to FOLDER|URL",
 		Short:   "Copy packs with their signatures, by default those that ael.lock pins",
 		Example: "  ael pack mirror --to /media/usb/packs\n  ael pack mirror acme/ruby@1.0.0 --to https://packs.lab.example",
 		PreRunE: func(command *cobra.Command, _ []string) error { return needFlags(command, "to") },
 		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+			if err := enterDirectory(command, nil); err != nil {
+				return err
+			}
 			to, err := client.Open(location)
 			if err != nil {
 				return err

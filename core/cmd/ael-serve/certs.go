@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ael-lang/ael/core/cli"
+	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve/certs"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -25,7 +27,10 @@ ca.key in the same folder, which are made if they are not there. No file is repl
 With no names, it makes a worker for this machine and a caller, named so.`,
 		Example: "  ael certs --worker gpu1=gpu1.example,10.0.0.7 --caller ci",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
+			if _, err := project.Folder(cli.Directory(command)); err != nil {
+				return err
+			}
 			if days < 1 || days > 3650 {
 				return run.Problemf("", "--days must be from 1 to 3650")
 			}
@@ -40,7 +45,7 @@ With no names, it makes a worker for this machine and a caller, named so.`,
 			for _, name := range callers {
 				holders = append(holders, certs.Holder{Name: name})
 			}
-			written, err := certs.Make(dir, holders, time.Duration(days)*24*time.Hour)
+			written, err := certs.Make(cli.Destination(command, dir), holders, time.Duration(days)*24*time.Hour)
 			for _, path := range written {
 				fmt.Println("wrote", path)
 			}

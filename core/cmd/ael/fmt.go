@@ -22,6 +22,9 @@ func fmtCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for i, arg := range args {
+				args[i] = cli.Destination(command, arg)
+			}
 			paths, err := filesToFormat(args, p.Dir)
 			faults, unformatted := []error{err}, false
 			for _, path := range paths {

@@ -137,7 +137,9 @@ func (c *checker) spawn(pos syntax.Pos, written syntax.Expr) Expr {
 	switch {
 	case c.function.Syntax.Keyword != "agent" && !c.function.IsSubagent():
 		return c.skipArgs(call, c.fault(pos, "make it an agent", "%s is a %s, so it spawns no subagents", c.function.Name, c.function.Syntax.Keyword))
-	case f == nil || !f.IsSubagent():
+	case f != nil && !f.IsSubagent():
+		return c.skipArgs(call, c.fault(name.Pos, "declare it with subagent, or connect an edge to it", "%s is declared with %s, and spawn starts only a subagent", f.Name, f.Syntax.Keyword))
+	case f == nil:
 		return c.skipArgs(call, c.fault(name.Pos, c.suggest(name.Text, candidates(c, c.nodes), "declare it with subagent"), "there is no subagent named %s", name.Text))
 	case f.Syntax.Broken:
 		return c.skipArgs(call, invalid(pos))

@@ -77,6 +77,8 @@ func (c *checker) variable(name *syntax.Name) Expr {
 	switch {
 	case name.Text == "null" || name.Text == "nil":
 		hint = "the absent value is none"
+	case c.program.Edges[name.Text] != nil:
+		hint = "it is an edge, so first write connect " + name.Text + " to …;"
 	case c.neighbours()[name.Text] != nil:
 		hint = "call it, as in " + name.Text + "(...)"
 	}

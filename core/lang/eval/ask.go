@@ -23,5 +23,18 @@ func (t *thread) ask(x *check.Operation, args []value.Value) value.Value {
 			question.Calls = append(question.Calls, tool.Text())
 		}
 	}
-	return t.receive(t.succeeded("model."+x.Target, t.host.Ask(t.ctx, question)), x.Type, run.BadOutput)
+	answer := t.succeeded("model."+x.Target, t.host.Ask(t.ctx, question))
+	defer blameModel()
+	return t.receive(answer, x.Type, run.BadOutput)
+}
+
+// blameModel replaces a mismatch's hint, which speaks to whoever wrote the value.
+func blameModel() {
+	thrown := recover()
+	if problem, ok := thrown.(*run.Problem); ok && problem.Outcome == run.BadOutput {
+		problem.Hint = "the model's answer does not fit its type: say more in the prompt, use a model that follows a JSON Schema, or take bad_output with match try"
+	}
+	if thrown != nil {
+		panic(thrown)
+	}
 }

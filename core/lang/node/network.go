@@ -31,6 +31,7 @@ func (s *Set) overNetwork(connection *check.Connection) agent.Carrier {
 	placement, name := s.Placement(connection.Target), connection.Target.Name
 	peer := *placement.Host
 	peer.Reconnect, peer.Bundled = run.Duration(connection.Edge.Deadline), true
+	peer.HostCommand = "ael host " + name + " --deployment " + s.Deployment.Name
 	withPeer := *s.Project
 	withPeer.Workers = map[string]project.Worker{name: peer}
 	edge := &project.Call{Name: run.EdgePrefix + connection.Edge.Name, On: name, Positions: map[string]string{"": placement.Position}}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -24,6 +25,8 @@ type writer struct {
 	// skipped are never copied: secrets, ael's own store, and the folder itself.
 	skipped []string
 	outside []string
+	// emptied hold what nodes wrote. Only what the project names inside one is copied.
+	emptied []string
 }
 
 // place is where a path of the project goes, or is empty for one outside it.
@@ -42,7 +45,13 @@ func (w *writer) fromProject(path string) error {
 		return nil
 	}
 	// What is named by way of a link is copied as what it leads to.
-	return copyTree(fspath.Resolve(path), to, w.skipped)
+	from, skipped := fspath.Resolve(path), slices.Clone(w.skipped)
+	for _, folder := range w.emptied {
+		if folder = fspath.Resolve(folder); fspath.Within(folder, from) {
+			skipped = append(skipped, folder)
+		}
+	}
+	return copyTree(from, to, skipped)
 }
 
 // emptyFolder makes a folder that a program writes to, without what it has written.

@@ -28,13 +28,15 @@ import (
 )
 
 // marker tells a folder that Write made, and may replace, from any other.
-const marker = "share/ael/built"
+const marker = project.BuildMarker
 
 // A Summary says what went into the folder.
 type Summary struct {
 	Packs []string
 	// Outside are the paths that the project uses and does not hold. They must be there where it runs.
 	Outside []string
+	// Emptied are the folders that nodes write to, and Certificates the TLS files that the folder needs and lacks.
+	Emptied, Certificates []string
 }
 
 // Write makes the folder out, whole or not at all.
@@ -66,11 +68,36 @@ func Write(ctx context.Context, nodes *node.Set, out string) (*Summary, error) {
 		return nil, err
 	}
 	err = errors.Join(w.projectFiles(ctx, nodes, calls), w.installation(), w.packs(ctx, lock), w.seal(), os.Chmod(stage, 0o755))
+	certificates := w.missingCertificates(nodes)
 	if err == nil {
 		err = errors.Join(os.RemoveAll(out), os.Rename(stage, out))
 	}
-	slices.Sort(w.outside)
-	return &Summary{Packs: slices.Sorted(maps.Keys(lock.Packs)), Outside: slices.Compact(w.outside)}, err
+	return &Summary{
+		Packs: slices.Sorted(maps.Keys(lock.Packs)), Outside: w.named(w.outside), Emptied: w.named(w.emptied), Certificates: w.named(certificates),
+	}, err
+}
+
+// named gives each path once, as people know it.
+func (w *writer) named(paths []string) (names []string) {
+	for _, path := range paths {
+		names = append(names, w.project.Relative(path))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (w *writer) missingCertificates(nodes *node.Set) (paths []string) {
+	peers := slices.Collect(maps.Values(w.project.Workers))
+	for _, edge := range nodes.NetworkEdges() {
+		peers = append(peers, *nodes.Placement(edge.Target).Host)
+	}
+	for _, peer := range peers {
+		paths = append(paths, peer.CA, peer.Certificate, peer.Key)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, err := os.Stat(filepath.Join(w.to, w.project.Relative(path)))
+		return err == nil
+	})
 }
 
 // reached gives the calls that can be run from the folder, and the lock file for them.
@@ -142,7 +169,11 @@ func (w *writer) projectFiles(ctx context.Context, nodes *node.Set, calls []*pro
 	var faults []error
 	for _, grant := range p.Grants {
 		for _, folder := range grant.Folders {
-			paths = append(paths, folder.Path) // One that is written to is read too.
+			if !folder.Write {
+				paths = append(paths, folder.Path)
+			} else if faults = append(faults, w.emptyFolder(folder.Path)); fspath.Within(folder.Path, p.Dir) {
+				w.emptied = append(w.emptied, folder.Path)
+			}
 		}
 	}
 	planner := plans.New(p)

@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/ael-lang/ael/core/project"
@@ -68,6 +69,9 @@ func (w *Workers) Carry(ctx context.Context, p *project.Project, c *project.Call
 	// These tell of the worker's own setup, and their position is in its files.
 	if problem := envelope.Error; problem != nil && problem.Position != "" && t.answered && (envelope.Outcome == run.Unavailable || envelope.Outcome == run.NotStarted) {
 		problem.Message, problem.Position = "the worker "+c.On+" says: "+problem.Position+": "+problem.Message, ""
+	}
+	if command := p.Workers[c.On].HostCommand; command != "" && envelope.Error != nil && envelope.Error.Hint == run.NoWorkerHint {
+		envelope.Error.Hint = "check that " + command + " runs there"
 	}
 	if envelope.Error != nil && envelope.Error.Position == "" {
 		envelope.Error.Position = c.At("on")
@@ -145,7 +149,10 @@ func (t *trip) pass(event run.Event) {
 // refusal is the problem of an error by which the worker says that it made no run.
 func (t *trip) refusal(err error) *run.Problem {
 	var outcome run.Outcome
-	switch {
+	switch worker := t.project.Workers[t.call.On]; {
+	case errors.Is(err, run.ErrNotFound) && worker.HostCommand != "":
+		return run.Problemf(run.Unavailable, "what listens at %s does not serve the edge %s", worker.Address, strings.TrimPrefix(t.call.Name, run.EdgePrefix)).
+			Hintf("check that %s runs there, and not another host or a worker", worker.HostCommand)
 	case errors.Is(err, run.ErrUnauthenticated), errors.Is(err, run.ErrConflict):
 		outcome = run.Denied
 	case errors.Is(err, run.ErrNotFound), errors.Is(err, run.ErrNoRoom):

@@ -120,7 +120,7 @@ func open(ctx context.Context, p *project.Project, worker project.Worker) (*link
 	config := &pb.Worker{LinkKey: rand.Text(), Address: worker.Address, Broker: worker.Broker, Pool: worker.Pool}
 	for path, into := range map[*string]*[]byte{&worker.CA: &config.Ca, &worker.Certificate: &config.Certificate, &worker.Key: &config.Key} {
 		if *into, err = certs.ReadPEM(*path); err != nil {
-			return nil, run.Problemf("", "%v", err).Hintf("name PEM files under tls; ael certs makes them")
+			return nil, run.Problemf("", "%v", err).Hintf("%s", p.CertificateHint())
 		}
 	}
 	pack, err := launch.Start(ctx, installed, launch.Options{Stderr: os.Stderr})

@@ -94,7 +94,7 @@ func remedyFor(cause string) string {
 	case says("broken pipe"), says("connection reset"):
 		return "the worker hung up, as it does if your tls.cert is not from the authority that its --tls-ca names"
 	}
-	return "check that ael worker runs there"
+	return run.NoWorkerHint
 }
 
 func (p *peer) find(ctx context.Context, _ string) (run.Runner, func(), error) {
