@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -83,6 +84,13 @@ func limitsFor(asked run.Limits) (wire.Limits, error) {
 		}
 	}
 	return limits, nil
+}
+
+// removeGroup waits a little for the processes of a killed box to be gone.
+func removeGroup(group string) {
+	for tries := 0; errors.Is(unix.Rmdir(group), unix.EBUSY) && tries < 1000; tries++ {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func words(file string) []string {

@@ -98,6 +98,17 @@ func (h *helper) shows(events int16) bool {
 	return ready > 0
 }
 
+// awaitCleanUp tells the helper to end, and waits until it has closed its side.
+func (h *helper) awaitCleanUp() {
+	_ = unix.Shutdown(int(h.conn), unix.SHUT_WR)
+	for {
+		_, descriptors, err := h.conn.Receive()
+		if wire.CloseAll(descriptors); err != nil {
+			return
+		}
+	}
+}
+
 func (h *helper) hangUp() {
 	// A child that is between fork and exec holds the socket too, so closing alone might not be seen.
 	_ = unix.Shutdown(int(h.conn), unix.SHUT_RDWR)

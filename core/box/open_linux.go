@@ -191,14 +191,17 @@ func (b *Box) Close() {
 	groups := slices.DeleteFunc([]string{limits.MemoryGroup, limits.CPUGroup, limits.ProcessesGroup}, func(group string) bool { return group == "" })
 	helper := b.helper
 	b.helper, b.broken = nil, true
-	if helper.hangUp(); len(groups) == 0 && b.Isolated() {
-		go helper.wait() // It has nothing on the host, and the kernel takes a while over its namespaces.
-		return
+	if len(groups) > 0 {
+		helper.awaitCleanUp()
+	}
+	if helper.hangUp(); b.Isolated() {
+		go helper.wait() // The kernel takes a while over its namespaces.
+	} else {
+		helper.wait()
 	}
 	// The helper removes these itself, unless it was killed.
-	helper.wait()
 	for _, group := range groups {
-		_ = os.Remove(path.Join(group, b.setup.Name))
+		removeGroup(path.Join(group, b.setup.Name))
 	}
 	if b.setup.HostTemp != "" {
 		_ = os.RemoveAll(path.Join(b.setup.HostTemp, b.setup.Name))

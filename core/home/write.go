@@ -10,6 +10,16 @@ import (
 // Replace writes a file so that a reader sees all of the old one or all of
 // the new one, even after a crash. It makes the folder, for the user alone.
 func Replace(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, mode, (*os.File).Sync)
+}
+
+// ReplaceCached is [Replace] for what can be made again: it does not wait for
+// the disk, so a crash may leave the file empty or broken.
+func ReplaceCached(path string, data []byte) error {
+	return replace(path, data, 0o600, func(*os.File) error { return nil })
+}
+
+func replace(path string, data []byte, mode fs.FileMode, sync func(*os.File) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -20,7 +30,7 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, file.Chmod(mode), sync(file), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

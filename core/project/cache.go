@@ -90,6 +90,6 @@ func (e entry) read() *Project {
 // write may fail: that costs the next load some time, and nothing else.
 func (e entry) write(p *Project) {
 	if body, err := json.Marshal(p); err == nil {
-		_ = home.Replace(e.path, append(e.seal(body), body...), 0o600)
+		_ = home.ReplaceCached(e.path, append(e.seal(body), body...))
 	}
 }

@@ -58,6 +58,7 @@ func Serve() error {
 	if b.Launcher {
 		return b.becomeProgram()
 	}
+	defer unix.Close(wire.Socket) // It tells the core that nothing is left, sooner than the exit would.
 	defer b.scratch.remove()
 	defer b.groups.remove()
 	if err := b.prepare(); err != nil {
@@ -95,9 +96,6 @@ func (b *box) prepare() error {
 			return err
 		}
 	}
-	if err := b.groups.create(b.Name, b.Limits, b.startsDirectly()); err != nil {
-		return lack{err, wire.LacksControlGroups}
-	}
 	if b.ownNetwork() {
 		// The box's own /proc will be read-only.
 		b.network.settings, _ = unix.Open("/proc/sys", unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -113,6 +111,9 @@ type preparedFiles struct {
 }
 
 func (b *box) prepareFilesAndRules() (files preparedFiles) {
+	if err := b.groups.create(b.Name, b.Limits, b.startsDirectly()); err != nil {
+		return preparedFiles{err: lack{err, wire.LacksControlGroups}}
+	}
 	if files.err = b.prepareFiles(); files.err == nil && b.Confined && b.startsDirectly() {
 		files.ruleset, files.err = b.makeRuleset()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/opencontainers/go-digest"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/registry/pack"
@@ -37,12 +38,17 @@ func (r *release) install(ctx context.Context, progress Progress) (*packs.Instal
 	if err := record.CheckFormat(); err != nil {
 		return nil, err
 	}
+	// The proof and the program wait for the disk together. The record, which makes them count, comes last.
+	var storing errgroup.Group
 	if checkProgram(record.Digest) != nil {
-		if err := r.download(ctx, verified, progress); err != nil {
+		staged, err := r.download(ctx, verified, progress)
+		if err != nil {
 			return nil, r.explain(err)
 		}
+		storing.Go(func() error { return keepProgram(staged, record.Digest) })
 	}
-	if err := packs.WriteJSON(record.ProofPath(), verified.Proof); err != nil {
+	storing.Go(func() error { return packs.WriteJSON(record.ProofPath(), verified.Proof) })
+	if err := storing.Wait(); err != nil {
 		return nil, err
 	}
 	if err := packs.WriteJSON(record.RecordPath(), record); err != nil {
@@ -63,18 +69,16 @@ func recordOf(verified *pack.Verified) packs.Installed {
 	}
 }
 
-func (r *release) download(ctx context.Context, verified *pack.Verified, progress Progress) error {
+func (r *release) download(ctx context.Context, verified *pack.Verified, progress Progress) (staged *os.File, _ error) {
 	staging := filepath.Join(packs.Store(), "staging")
 	if err := os.MkdirAll(staging, 0o700); err != nil {
-		return err
+		return nil, err
 	}
 	sweep(staging)
 	file, err := os.CreateTemp(staging, "")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
 	var to io.Writer = file
 	if progress != nil && !r.bundled {
 		bar := progress(r.name, verified.Program.Size)
@@ -82,9 +86,15 @@ func (r *release) download(ctx context.Context, verified *pack.Verified, progres
 		to = io.MultiWriter(file, bar)
 	}
 	if err := verified.CopyProgram(ctx, to, r.repository); err != nil {
-		return err
+		_, _ = file.Close(), os.Remove(file.Name())
+		return nil, err
 	}
-	path := packs.ProgramPath(verified.Program.Digest.String())
+	return file, nil
+}
+
+func keepProgram(file *os.File, digest string) error {
+	defer os.Remove(file.Name())
+	path := packs.ProgramPath(digest)
 	if err := errors.Join(file.Chmod(0o755), file.Sync(), file.Close(), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}

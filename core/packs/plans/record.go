@@ -41,7 +41,7 @@ func (r *record) load() {
 // save may fail: a cache that cannot be written costs only time.
 func (r *record) save() {
 	if data, err := json.Marshal(r); err == nil {
-		_ = home.Replace(r.path(), data, 0o600)
+		_ = home.ReplaceCached(r.path(), data)
 	}
 }
 
