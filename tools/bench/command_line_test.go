@@ -60,7 +60,7 @@ func BenchmarkLimits(b *testing.B) {
 			added := measured[0].percentile(50) - measured[1].percentile(50)
 			table = append(table, row{
 				name: "Memory and process limits, " + each.name + ", " + load.name, ours: measured[0].String(), baseline: "no limits: " + measured[1].String(),
-				ratio: "+" + milliseconds(added), target: "< 0.5 ms more", verdict: verdict(added < 500*time.Microsecond),
+				ratio: fmt.Sprintf("%+.2f ms", added.Seconds()*1000), target: "< 0.5 ms more", verdict: verdict(added < 500*time.Microsecond),
 			})
 		}
 	}

@@ -15,6 +15,8 @@ type row struct {
 var table []row
 
 func TestMain(m *testing.M) {
+	// Node would spend tens of milliseconds on these at each start, in the baselines alone.
+	os.Unsetenv("NODE_EXTRA_CA_CERTS")
 	code := m.Run()
 	if len(table) > 0 {
 		fmt.Println("\n| Row | ael | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|")
