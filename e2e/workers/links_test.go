@@ -139,3 +139,14 @@ func TestADrainingWorkerEndsItsRunsAndThenIsUnavailable(t *testing.T) {
 		s.want("started", s.caller.Call(run.Unavailable, "wait", "--limit", "deadline=2s").Started, false)
 	})
 }
+
+// A gRPC server with default settings hangs up at a client's fourth ping.
+func TestASilentRunOutlastsTheCallersPings(t *testing.T) {
+	t.Parallel()
+	const silent = `calls: silent: _sh & {command: "sleep 45", limits: deadline: "5m"}`
+	s := newSite(t, "worker", silent)
+	s.start()
+	// With no time to reconnect, a link that was dropped would end in unknown.
+	s.declare(silent, `reconnect: "1ms"`)
+	s.caller.Call(run.OK, "silent")
+}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +51,7 @@ func printReport(report *doctor.Report) {
 	}
 	fmt.Println("\nRuntimes")
 	for _, found := range report.Runtimes {
-		findings.print(found.Pack, found.Name+" "+found.Path, found.Problem)
+		findings.print(found.Pack, cmp.Or(strings.TrimSpace(found.Name+" "+found.Path), "needs no runtime"), found.Problem)
 	}
 	if len(report.Workers) > 0 {
 		fmt.Println("\nWorkers")
