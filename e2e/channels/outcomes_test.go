@@ -144,7 +144,11 @@ func grpcurl(s *served, c outcomeCase) (run.Envelope, string) {
 	}
 	if report := got.GetReport(); report != nil {
 		text, _ := protojson.Marshal(report.GetTokens())
-		envelope.Report = &run.Report{ElapsedMS: report.ElapsedMs, Tokens: decode[*run.Tokens](s.t, string(text))}
+		envelope.Report = &run.Report{ElapsedMS: report.ElapsedMs}
+		// Protobuf's JSON writes a 64-bit count as a string.
+		if err := json.Unmarshal(text, &envelope.Report.Tokens, json.StringifyNumbers(true)); err != nil {
+			s.t.Fatalf("%v: %s", err, text)
+		}
 	}
 	return envelope, string(output)
 }
