@@ -33,7 +33,8 @@ stage_generated() {
 stage_lint() {
   go vet ./...
   command -v golangci-lint >/dev/null || { leave_out "the linter" "install golangci-lint v2, or micromamba" && return; }
-  golangci-lint run --timeout=15m ./...
+  # Its cache keeps findings under absolute paths, so one shared with another checkout reports on that one's files.
+  GOLANGCI_LINT_CACHE=$PWD/build/lint-cache golangci-lint run --timeout=15m ./...
 }
 
 stage_unit() {
