@@ -32,6 +32,8 @@ require (
 
 require go.bug.st/serial v1.8.0
 
+require mvdan.cc/sh/v3 v3.13.1
+
 require (
 	github.com/VividCortex/ewma v1.2.0 // indirect
 	github.com/acarl005/stripansi v0.0.0-20180116102854-5a71ef0e047d // indirect

@@ -35,6 +35,9 @@ func (shell) Probe(d sdk.Declaration) (sdk.Probe, error) {
 
 func (shell) Plan(d sdk.Declaration, _ string) (sdk.Plan, error) {
 	o, err := optionsOf(d)
+	if err != nil {
+		return sdk.Plan{}, err
+	}
 	name := filepath.Base(o.Shell)
 	switch name {
 	case "fish", "csh", "tcsh", "nu", "pwsh", "powershell", "cmd":
@@ -45,8 +48,9 @@ func (shell) Plan(d sdk.Declaration, _ string) (sdk.Plan, error) {
 			Hint:    "use a POSIX shell such as sh, bash or zsh, or run a script with execution/process",
 		}
 	}
+	text, err := watchPipelines(name, o.Command)
 	// The first argument after the text becomes $0.
-	plan := sdk.Plan{Args: []string{"-c", "--", o.Command, name}, CodeFiles: sdk.ScriptFiles}
+	plan := sdk.Plan{Args: []string{"-c", "--", text, name}, CodeFiles: sdk.ScriptFiles}
 	for _, word := range wordsOf(o.Command) {
 		path := filepath.Join(d.Dir, word)
 		if inProject, err := filepath.Rel(d.Project, path); isScript(word) && err == nil && filepath.IsLocal(inProject) && !filepath.IsAbs(word) {

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ael-lang/ael/schemas/sdk"
+)
+
+// A shell takes a pipeline's status from its last command, so `cat missing | wc -l`
+// is a good 0. Its own cure, pipefail, will not do: dash lacks it, it takes
+// `yes | head -1` for a failure, and it changes which way an `if` goes.
+//
+// So each earlier command gets a trap that looks at how it ended, and tells the
+// shell of a failure with SIGURG, which is harmless if that shell has gone.
+// All of this is one line, so that the text keeps its line numbers.
+const adapter = `trap 'exit 125' URG; ` +
+	`_ael_is() { return "$1"; }; ` +
+	// 141 and 269 stand for SIGPIPE. The arguments: the status, the highest that is no failure, a test of the pipe, and a name.
+	`_ael_ended() { [ "$1" -ne 141 ] && [ "$1" -ne 269 ] && [ "$1" -gt "$2" ] && ($3) 2>/dev/null || return 0; kill -s URG $$; ` +
+	`echo "$4 failed in a pipeline, with status $1; if that is no failure, write: { COMMAND || true; } | ..." >&2; }; `
+
+var (
+	// answerWithOne say "no match" or "they differ" with status 1.
+	answerWithOne = []string{"grep", "egrep", "fgrep", "zgrep", "rg", "pgrep", "diff", "cmp"}
+	// stopEarly may leave their input unread.
+	stopEarly = []string{"head", "grep"}
+	dialects  = map[string]syntax.LangVariant{"zsh": syntax.LangZsh, "ksh": syntax.LangMirBSDKorn, "mksh": syntax.LangMirBSDKorn}
+
+	minded    = regexp.MustCompile(`pipefail|PIPESTATUS|pipestatus`)
+	plainName = regexp.MustCompile(`^[\w.+-]+$`)
+)
+
+type insertion struct {
+	at   uint
+	text string
+}
+
+// watchPipelines returns a text that fails if an earlier command of a pipeline
+// does. One that has no pipeline, or minds them itself, is returned as it is.
+func watchPipelines(shell, text string) (string, error) {
+	if !strings.Contains(text, "|") || minded.MatchString(text) {
+		return text, nil
+	}
+	file, err := syntax.NewParser(syntax.Variant(cmp.Or(dialects[shell], syntax.LangBash))).Parse(strings.NewReader(text), "")
+	if err != nil {
+		return "", &sdk.Refusal{
+			Field: "command", Message: "the command cannot be read, at " + err.Error(),
+			Hint: "correct it; if " + shell + " does take it, move it to a script and name that here",
+		}
+	}
+	var insertions []insertion
+	syntax.Walk(file, func(node syntax.Node) bool {
+		statement, ok := node.(*syntax.Stmt)
+		if ok && statement.Background {
+			return false // Nothing waits for it, and a script may end it on purpose.
+		}
+		if pipe := pipeOf(node); pipe != nil {
+			insertions = append(insertions, watch(pipe, text)...)
+		}
+		return true
+	})
+	if len(insertions) == 0 {
+		return text, nil
+	}
+	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
+	watched, from := []string{adapter}, uint(0)
+	for _, each := range insertions {
+		watched, from = append(watched, text[from:each.at], each.text), each.at
+	}
+	return strings.Join(watched, "") + text[from:], nil
+}
+
+func pipeOf(node syntax.Node) *syntax.BinaryCmd {
+	if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
+		return pipe
+	}
+	return nil
+}
+
+// watch wraps the command before a pipe. It has a subshell anyway, so the brackets change nothing.
+func watch(pipe *syntax.BinaryCmd, text string) []insertion {
+	writer := pipe.X
+	if earlier := pipeOf(writer.Cmd); earlier != nil {
+		writer = earlier.Y
+	}
+	if slices.ContainsFunc(writer.Redirs, discardsErrors) {
+		return nil
+	}
+	start := pipe.OpPos
+	if writer.Cmd != nil { // The statement's own position may be that of a "!".
+		start = writer.Cmd.Pos()
+	}
+	if len(writer.Redirs) > 0 && start.After(writer.Redirs[0].Pos()) {
+		start = writer.Redirs[0].Pos()
+	}
+	name, highest, test := nameOf(writer), 0, ":"
+	if slices.Contains(answerWithOne, name) {
+		highest = 1
+	}
+	if slices.Contains(stopEarly, nameOf(pipe.Y)) {
+		test = "echo" // Python, Node and curl fail with a status of their own once nobody reads.
+	}
+	trap := fmt.Sprintf(`trap '_ael_ended $? %d %s "%s"' EXIT; `, highest, test, cmp.Or(name, "the command at "+start.String()))
+	if strings.Contains(text, "$?") || strings.Contains(text, "${?") {
+		trap = `_ael_was=$?; ` + trap + `_ael_is $_ael_was && :; `
+	}
+	return []insertion{{start.Offset(), " ( " + trap}, {pipe.OpPos.Offset(), " ) "}}
+}
+
+// discardsErrors is true of 2>/dev/null, with which an author says that the command may fail.
+func discardsErrors(r *syntax.Redirect) bool {
+	return r.N != nil && r.N.Value == "2" && r.Word.Lit() == "/dev/null"
+}
+
+// nameOf is the program that a statement runs, if that is plain to see.
+func nameOf(statement *syntax.Stmt) string {
+	if call, ok := statement.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() != "" {
+		return plainName.FindString(path.Base(call.Args[0].Lit()))
+	}
+	return ""
+}
