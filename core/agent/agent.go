@@ -35,7 +35,7 @@ type Rules struct {
 	Name     string
 	Mode     Mode
 	Deadline time.Duration
-	// Capacity bounds the values that have been accepted and are not yet handled.
+	// Capacity bounds each tenant's values that have been accepted and are not yet handled.
 	Capacity              int
 	AtLeastOnce, AnyOrder bool
 	// Key is the field that is the idempotency key, or is empty.

@@ -79,11 +79,11 @@ func TestEachTenantHasKeysOfItsOwn(t *testing.T) {
 
 func TestAStoredValueOfANewerFormatIsRefusedAndKept(t *testing.T) {
 	route := &Route{Rules: Rules{AtLeastOnce: true}, Dir: t.TempDir()}
-	path := filepath.Join(route.valuesDir(), "1.json")
+	path := filepath.Join(string(route.queueOf("")), "1.json")
 	if err := save(path, storedValue{Format: format + 1}); err != nil {
 		t.Fatal(err)
 	}
-	err := NewSender(t.Context(), run.Live{}).Resume(route)
+	err := NewSender(t.Context(), run.Live{}).Resume(route, "")
 	if _, lost := os.Stat(path); err == nil || !strings.Contains(err.Error(), "format") || lost != nil {
 		t.Errorf("got %v, and the file gives %v", err, lost)
 	}
@@ -94,17 +94,17 @@ func TestAKeptValueThatNoLongerFitsIsSetAside(t *testing.T) {
 		return Ending(run.Problemf(run.BadInput, "its type has changed"))
 	}}
 	route.AtLeastOnce = true
-	value, err := route.store(&run.Request{Input: []byte(`{"id":1}`)})
+	value, err := route.store(&run.Request{Input: []byte(`{"id":1}`)}, "lane")
 	if err != nil {
 		t.Fatal(err)
 	}
 	value.release()
 	sender := NewSender(t.Context(), run.Live{})
-	if err := sender.Resume(route); err != nil || sender.Wait() != nil {
+	if err := sender.Resume(route, ""); err != nil || sender.Wait() != nil {
 		t.Fatal(err)
 	}
 	kept, _ := os.ReadFile(value.path + ".refused")
-	if waiting, _ := route.storedPaths(); len(waiting) > 0 || !strings.Contains(string(kept), `{"id":1}`) {
+	if waiting, _ := route.queueOf("").names(); len(waiting) > 0 || !strings.Contains(string(kept), `{"id":1}`) {
 		t.Errorf("%v are waiting, and %q is set aside", waiting, kept)
 	}
 }

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"sync"
 
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -17,19 +17,36 @@ type Route struct {
 	Remote bool
 	// Dir is where values and keys are stored. It is made when first needed.
 	Dir string
+	// Deployment names the placement that values are sent in.
+	Deployment string
 
-	held atomic.Int64
+	mutex sync.Mutex
+	// held counts each tenant's values, so that none can crowd another out.
+	held map[string]int
+	// retries are keyed by queue.
+	retries map[queue]retry
 }
 
-func (r *Route) enter() bool {
-	if r.held.Add(1) > int64(r.Capacity) {
-		r.leave()
+func (r *Route) enter(request *run.Request) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.held[request.Who.Tenant] >= r.Capacity {
 		return false
 	}
+	if r.held == nil {
+		r.held = map[string]int{}
+	}
+	r.held[request.Who.Tenant]++
 	return true
 }
 
-func (r *Route) leave() { r.held.Add(-1) }
+func (r *Route) leave(request *run.Request) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.held[request.Who.Tenant]--; r.held[request.Who.Tenant] == 0 {
+		delete(r.held, request.Who.Tenant)
+	}
+}
 
 const capacityLimit = "capacity"
 
@@ -41,10 +58,10 @@ func (r *Route) full() *run.Envelope {
 
 // Receive handles a value that has come over the network.
 func (r *Route) Receive(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
-	if !r.enter() {
+	if !r.enter(request) {
 		return r.full()
 	}
-	defer r.leave()
+	defer r.leave(request)
 	return r.attempt(ctx, request, live)
 }
 
@@ -53,7 +70,7 @@ func (r *Route) attempt(ctx context.Context, request *run.Request, live run.Live
 	ctx, stop := context.WithTimeout(ctx, r.Deadline)
 	defer stop()
 	if r.Key != "" && !r.Remote {
-		return r.late(ctx, r.once(ctx, request, live))
+		return r.late(ctx, r.receiveOnce(ctx, request, live))
 	}
 	return r.late(ctx, r.Carry(ctx, request, live))
 }
@@ -71,14 +88,14 @@ func (r *Route) tooLate() *run.Problem {
 }
 
 // handled says whether the receiver has had its whole turn with a value, well or badly.
-func handled(envelope *run.Envelope) bool {
+func (r *Route) handled(envelope *run.Envelope) bool {
 	switch envelope.Outcome {
 	case run.Unknown, run.Cancelled, run.Unavailable, run.NotStarted:
 		return false
 	case run.Denied: // A host that turns the sender away has enforced nothing on a run.
 		return len(envelope.Enforced) > 0
-	case run.Deadline:
-		return envelope.Started
+	case run.Deadline: // It was cut off, which is the end only of a value that may be lost.
+		return envelope.Started && !r.AtLeastOnce
 	case run.Limit:
 		return envelope.Started || envelope.Error.Limit != capacityLimit
 	}
@@ -92,5 +109,8 @@ func (r *Route) callBack(ctx context.Context, request *run.Request, reply *run.E
 	}
 	back := *request
 	back.Input = reply.Result
-	return r.Handle(ctx, &back, live)
+	if r.Key == "" {
+		return r.Handle(ctx, &back, live)
+	}
+	return r.handleOnce(ctx, request, func() *run.Envelope { return r.Handle(ctx, &back, live) })
 }

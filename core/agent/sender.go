@@ -16,6 +16,9 @@ type Sender struct {
 	// live gets the logs of what is delivered later.
 	live    run.Live
 	pending sync.WaitGroup
+	// name is made with the first value that is stored.
+	name  string
+	named sync.Once
 
 	mutex   sync.Mutex
 	lanes   map[*Route]*lane
@@ -40,16 +43,16 @@ func (s *Sender) Send(ctx context.Context, r *Route, request *run.Request, live 
 	if r.AtLeastOnce {
 		return s.sendStored(ctx, r, request)
 	}
-	if !r.enter() {
+	if !r.enter(request) {
 		return r.refusal()
 	}
 	t := s.queue(r)
 	if !r.Mode.Later() {
-		defer r.leave()
+		defer r.leave(request)
 		return t.deliver(ctx, request, live)
 	}
 	s.pending.Go(func() {
-		defer r.leave()
+		defer r.leave(request)
 		defer t.end()
 		t.wait(s.ctx)
 		s.report(r, r.callBack(s.ctx, request, r.attempt(s.ctx, request, s.live), s.live))
@@ -135,18 +138,29 @@ func (s *Sender) report(r *Route, envelope *run.Envelope) {
 	if envelope.Outcome == run.OK {
 		return
 	}
-	problem := *envelope.Error
-	problem.Outcome, problem.Message = envelope.Outcome, r.Name+": "+problem.Message
+	if r.Mode != Callback && s.ctx.Err() == nil {
+		s.log(r, envelope)
+		return
+	}
+	problem := r.problemOf(envelope)
 	if s.ctx.Err() != nil {
 		problem.Outcome = run.Cancelled
 	}
-	if r.Mode == Callback || s.ctx.Err() != nil {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.failure = cmp.Or(s.failure, &problem)
-	} else if s.live.Events != nil {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.failure = cmp.Or(s.failure, problem)
+}
+
+func (s *Sender) log(r *Route, envelope *run.Envelope) {
+	if problem := r.problemOf(envelope); s.live.Events != nil {
 		s.live.Events(run.Event{Kind: run.EventStderr, Data: fmt.Appendf(nil, "%s (%s)\n", problem.Message, problem.Outcome)})
 	}
+}
+
+func (r *Route) problemOf(envelope *run.Envelope) *run.Problem {
+	problem := *envelope.Error
+	problem.Outcome, problem.Message = envelope.Outcome, r.Name+": "+problem.Message
+	return &problem
 }
 
 // Wait waits for the values that were accepted, and gives the problem of the first that is the run's.

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -10,23 +12,39 @@ import (
 // retryPause is between two tries to have a stored value handled.
 const retryPause = 100 * time.Millisecond
 
-// Resume delivers the values that earlier runs left in store, ahead of this run's own.
-// They may be another tenant's, so this run is told nothing of them.
-func (s *Sender) Resume(r *Route) error {
+// mostOverruns keeps a value that can never be handled in time from holding up its queue for ever.
+const mostOverruns = 3
+
+// Resume delivers the values that the tenant's earlier runs left in store, ahead of this run's own.
+// They are no part of this run, which is told only of one that is set aside.
+func (s *Sender) Resume(r *Route, tenant string) error {
 	if !r.AtLeastOnce {
 		return nil
 	}
-	left, err := r.claimLeft()
+	left, err := r.queueOf(tenant).claimLeft()
 	for _, value := range left {
 		t := s.queue(r)
-		s.pending.Go(func() { s.deliverStored(t, value, run.Live{}) })
+		s.pending.Go(func() {
+			if envelope := s.deliverStored(t, value, run.Live{}); value.aside {
+				s.log(r, envelope)
+			}
+		})
 	}
 	return err
 }
 
+// laneName is what the values that must keep their order have in common.
+func (s *Sender) laneName(r *Route) string {
+	if r.AnyOrder {
+		return rand.Text()
+	}
+	s.named.Do(func() { s.name = rand.Text() })
+	return s.name
+}
+
 // sendStored accepts a value only once it is on disk.
 func (s *Sender) sendStored(ctx context.Context, r *Route, request *run.Request) *run.Envelope {
-	value, err := r.store(request)
+	value, err := r.store(request, s.laneName(r))
 	if err != nil {
 		return Ending(run.AsProblem(err, run.Unavailable))
 	} else if value == nil {
@@ -65,7 +83,7 @@ func (r *Route) overdue(value *storedValue) *run.Envelope {
 // kept is a deadline, after which the value may still be handled.
 func (r *Route) kept(why string) *run.Envelope {
 	envelope := Ending(run.Problemf(run.Deadline, "the value is kept until it has been handled: %s", why).
-		Hintf("the next run that connects %s delivers it", r.Name))
+		Hintf("a server delivers it by itself, and so does the next run that connects %s", r.Name))
 	envelope.Started = true
 	return envelope
 }
@@ -75,7 +93,11 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 	defer t.end()
 	defer value.release()
 	// The end of the run is never the value's own outcome.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
+	base := context.WithoutCancel(s.ctx)
+	if value.left {
+		base = context.Background()
+	}
+	ctx, cancel := context.WithCancel(base)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 	r, request := t.route, value.Header.request(value.Value)
@@ -84,12 +106,14 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 	}
 	for giveUp := time.Now().Add(r.Deadline); ; {
 		envelope := r.callBack(ctx, request, r.attempt(ctx, request, live), live)
-		if handled(envelope) {
-			if value.left && envelope.Outcome == run.BadInput {
-				value.setAside()
-			}
+		switch {
+		case value.left && envelope.Outcome == run.BadInput: // As after an edit of its type. Its sender is not there to be told.
+			return value.setAside(run.BadInput, "it does not fit its receiver, or its key has been another value's")
+		case r.handled(envelope):
 			value.forget()
 			return envelope
+		case envelope.Outcome == run.Deadline && envelope.Started:
+			return t.overran(value, envelope.Error)
 		}
 		if envelope.Outcome != run.Cancelled && envelope.Outcome != run.Deadline {
 			value.obstacle.Store(envelope.Error)
@@ -106,4 +130,14 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 			return r.kept(envelope.Error.Message)
 		}
 	}
+}
+
+// overran keeps a value whose receiver was cut off by a deadline. Trying again at once would most likely end the same way.
+func (t turn) overran(value *storedValue, why *run.Problem) *run.Envelope {
+	if value.Overruns++; value.Overruns >= mostOverruns {
+		return value.setAside(run.Deadline, fmt.Sprintf("a deadline has cut off its handling %d times", value.Overruns))
+	}
+	_ = save(value.path, value) // If this fails, it gets one more try.
+	t.lane.stuck = true
+	return t.route.kept(why.Message)
 }

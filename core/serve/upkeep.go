@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -11,10 +12,12 @@ import (
 const upkeepEvery = 250 * time.Millisecond
 
 // Upkeep runs beside a service that lasts, until ctx ends. It notices edits
-// and changed tokens, and keeps in touch with other processes through the store.
+// and changed tokens, does chores, and keeps in touch with other processes through the store.
 func (s *Service) Upkeep(ctx context.Context) {
 	ticks := time.NewTicker(upkeepEvery)
 	defer ticks.Stop()
+	var chores sync.WaitGroup
+	defer chores.Wait()
 	told := ""
 	for {
 		select {
@@ -25,6 +28,7 @@ func (s *Service) Upkeep(ctx context.Context) {
 		if s.options.Reload != nil {
 			s.reload(true)
 			s.refreshTokens()
+			s.startChores(ctx, &chores)
 		}
 		switch err := s.syncStore(ctx); {
 		case err == nil || ctx.Err() != nil:
@@ -32,6 +36,26 @@ func (s *Service) Upkeep(ctx context.Context) {
 		case err.Error() != told:
 			told = err.Error()
 			s.options.Notice(err)
+		}
+	}
+}
+
+// A Chore is work that a [Runnable] has between runs. A server asks each that it serves, and that has the method Chores, for those that are due.
+type Chore = func(ctx context.Context, notice func(error))
+
+// startChores lets each end in its edition, as a run does.
+func (s *Service) startChores(ctx context.Context, running *sync.WaitGroup) {
+	e := s.hold()
+	defer e.release()
+	for _, each := range e.offers {
+		if busy, ok := each.Runnable.(interface{ Chores() []Chore }); ok && each.exposed {
+			for _, chore := range busy.Chores() {
+				e.users.Add(1)
+				running.Go(func() {
+					defer e.release()
+					chore(ctx, s.options.Notice)
+				})
+			}
 		}
 	}
 }

@@ -4,8 +4,6 @@ package agents_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -86,20 +84,8 @@ agent near(job: Job) -> text { connect e to far; return e.request(job); }`
 
 func TestAServedCallerTravelsBesideTheValue(t *testing.T) {
 	inEachPlacement(t, whoami, func(s *site) {
-		s.Must("pack", "add", "server/http")
-		s.Env = []string{"ANA=a-token-that-is-long-enough"}
-		server := s.Serve("--http", "127.0.0.1:0", "--deployment", s.placement)
-		request, _ := http.NewRequestWithContext(s.Context(), http.MethodPost, server.Printed["http"]+"/v1/calls/near", strings.NewReader(`{"id":"a","n":1}`))
-		request.Header = http.Header{"Authorization": {"Bearer a-token-that-is-long-enough"}, "Content-Type": {"application/json"}}
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			s.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		wantText(s.T, string(body), "ana of acme/west")
-	}, `expose: ["near"], secrets: ana: env: "ANA"
-callers: {ana: {token: secret: "ana", tenant: "acme/west", calls: ["near"]}, worker: calls: ["edges.e"]}`)
+		wantText(s.T, s.post(s.serve(), "ana", `{"id":"a","n":1}`), "ana of acme/west")
+	}, twoTenants)
 }
 
 func TestOnlyASenderSaysWhomItActsFor(t *testing.T) {

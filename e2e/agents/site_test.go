@@ -41,6 +41,7 @@ type site struct {
 	*testing.T
 	*rig.Project
 	placement string
+	declared  string
 	cable     *rig.Cable
 	host      *rig.Server
 }
@@ -55,8 +56,9 @@ func inEachPlacement(t *testing.T, source string, test func(*site), more ...stri
 
 func newSite(t *testing.T, placement, source string, more ...string) *site {
 	s := &site{T: t, placement: placement, cable: rig.NewCable(t, "")}
+	s.declared = fmt.Sprintf(declarations, s.cable.Addr()) + strings.Join(more, "\n")
 	s.Project = rig.New(t, map[string]string{
-		"ael.cue": fmt.Sprintf(declarations, s.cable.Addr()) + strings.Join(more, "\n"), "main.ael": source + helpers, "desk/notes": "",
+		"ael.cue": s.declared, "main.ael": source + helpers, "desk/notes": "",
 	})
 	if placement == "network" {
 		s.Must("certs")

@@ -38,6 +38,7 @@ func mcpCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&onlyPrint, "print-config", false, "print what to put in an MCP client's settings")
+	cli.AddDeployment(command)
 	addRoomFlags(command, &config, 64)
 	return command
 }
@@ -57,6 +58,12 @@ func printClientConfig(command *cobra.Command) error {
 		Args    []string          `json:"args"`
 		Env     map[string]string `json:"env,omitempty"`
 	}{Command: filepath.Join(home.Prefix(), "bin", "ael"), Args: []string{"-C", p.Dir, "mcp"}, Env: map[string]string{}}
+	if deployment := cli.Deployment(command); deployment != "" {
+		if _, err := p.Deployment(deployment); err != nil {
+			return err
+		}
+		server.Args = append(server.Args, "--deployment", deployment)
+	}
 	if runtime.GOOS == "windows" {
 		server.Command += ".exe"
 	}

@@ -26,7 +26,7 @@ func (h *host) evaluate(ctx context.Context, input []byte, limits project.GrantL
 			}
 		}()
 		for _, route := range routes {
-			if err := h.sender.Resume(route); err != nil {
+			if err := h.sender.Resume(route, h.request.Who.Tenant); err != nil {
 				return nil, run.AsProblem(err, run.Unavailable)
 			}
 		}
@@ -91,11 +91,11 @@ func (h *host) accountFor(envelope *run.Envelope) *run.Envelope {
 
 type senderKey struct{}
 
-// accounted adds the cost of each delivery to the run that made it, unless the value is one that another tenant left in store.
+// accounted adds the cost of each delivery to the run that made it, unless that has ended and left the value in store.
 func accounted(carry agent.Carrier) agent.Carrier {
 	return func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 		envelope := carry(ctx, request, live)
-		if h := ctx.Value(senderKey{}).(*host); request.Who.Tenant == h.request.Who.Tenant {
+		if h, sent := ctx.Value(senderKey{}).(*host); sent {
 			h.accountFor(envelope)
 		}
 		return envelope

@@ -88,3 +88,10 @@ func (s *Set) placementFault(name string, placement project.Placement) *run.Prob
 	}
 	return nil
 }
+
+func (s *Set) deploymentName() string {
+	if s.Deployment == nil {
+		return ""
+	}
+	return s.Deployment.Name
+}

@@ -100,7 +100,7 @@ func (s *Set) makeRoutes(components map[string]*Node) map[string]*agent.Route {
 
 func (s *Set) routeTo(connection *check.Connection, target *Node) *agent.Route {
 	dir := journal.Of(s.Project.Dir).Path(filepath.Join("edges", connection.Edge.Name, connection.Target.Name))
-	return &agent.Route{Rules: connection.Edge.Rules, Carry: target.receive, Dir: dir}
+	return &agent.Route{Rules: connection.Edge.Rules, Carry: target.receive, Dir: dir, Deployment: s.deploymentName()}
 }
 
 // receive is the [agent.Carrier] to a component on this machine.
