@@ -19,8 +19,6 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 		return nil, run.Problemf("", "this command stores no results, so it cannot detach a run")
 	}
 	j.claim, j.feed = claimOf(j), newFeed()
-	// An edge never sends an id twice, so a host that lost it in a power cut could not run it again.
-	j.claim.Durable = !s.options.IsHost || j.request.Delegation == nil
 	earlier, refusal := s.admit(context.WithoutCancel(ctx), j)
 	if earlier == nil && refusal == nil {
 		reader := j.feed.join()

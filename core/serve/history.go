@@ -73,12 +73,12 @@ func (s *Service) lookUp(ctx context.Context, view View, id string) (*run.Record
 	s.mutex.Lock()
 	j := s.active[id]
 	s.mutex.Unlock()
-	var record *run.Record
+	record := s.unclaimed.find(id)
 	var err error
 	switch {
 	case j != nil:
 		record = &j.record
-	case s.options.Store != nil:
+	case record == nil && s.options.Store != nil:
 		if record, err = s.options.Store.Get(ctx, view, id); err != nil {
 			return nil, nil, err
 		}

@@ -55,6 +55,8 @@ func (s *Service) Run(ctx context.Context, request *run.Request, live run.Live) 
 	case !who.may(offered.name):
 		return s.turnAway(j, live, run.Problemf(run.Denied, "the caller %s may not call %s", who.name, offered.name).
 			Hintf("add it to callers.%s.calls", who.name)), nil
+	case s.options.IsHost && request.Delegation != nil:
+		return s.runValue(ctx, j, live)
 	case request.Outlives() && (offered.worker == "" || !who.inside):
 		return s.runDetached(ctx, j, live)
 	case offered.worker != "" && s.options.Store != nil:

@@ -65,6 +65,8 @@ type Service struct {
 	options Options
 	journal journal.Writer
 	room    *room
+	// unclaimed is used by a host.
+	unclaimed unclaimed
 	// reloading is held while the project is read again, and guards what was last found wrong.
 	reloading   sync.Mutex
 	broken      brokenEdit
@@ -112,6 +114,7 @@ func (s *Service) Close() {
 	s.mutex.Unlock()
 	last.release()
 	s.engines.Wait()
+	s.storeUnclaimed()
 	s.journal.Close()
 }
 

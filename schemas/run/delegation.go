@@ -18,6 +18,17 @@ type Delegation struct {
 	// Reads and Writes are the input fields that name files, and Files what they name.
 	Reads, Writes []string
 	Files         []File
+	// Received is the id of an earlier run whose outcome the caller is known to have. It does not travel.
+	Received string
+}
+
+// Size is that of a delegated request's input and files.
+func (r *Request) Size() Size {
+	size := Size(len(r.Input))
+	for _, file := range r.Delegation.Files {
+		size += Size(len(file.Field) + len(file.Name) + len(file.Below) + len(file.Data))
+	}
+	return size
 }
 
 // A File is a file or folder that travels with a run.

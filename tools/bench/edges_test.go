@@ -16,7 +16,7 @@ import (
 )
 
 // Each side makes this many requests in turn, so that what starts them counts for little.
-const edgeRequests = 200
+const edgeRequests = 2000
 
 const edgeSource = `
 edge e(Job) -> Job { mode: request; }

@@ -57,7 +57,7 @@ func (c *Config) channels(ctx context.Context, p *project.Project, service *serv
 			faults = append(faults, err)
 			added := &channel{
 				name: endpoint.Pack, installed: installed, runner: service, config: proto.CloneOf(shared),
-				notice: c.Service.Notice, ended: make(chan struct{}),
+				delegated: c.Service.IsWorker || c.Service.IsHost, notice: c.Service.Notice, ended: make(chan struct{}),
 			}
 			added.alive, added.abort = context.WithCancel(context.Background())
 			added.serving, added.drain = context.WithCancel(added.alive)
@@ -82,6 +82,8 @@ type channel struct {
 	installed *packs.Installed
 	runner    run.Runner
 	config    *pb.Config
+	// delegated says that the runner takes runs from other machines' cores.
+	delegated bool
 	notice    func(error)
 
 	serving, alive context.Context

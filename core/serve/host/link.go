@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net"
 	"os"
 	"runtime"
 	"time"
@@ -20,6 +21,8 @@ import (
 type link struct {
 	pack   *launch.Pack
 	server *grpc.Server
+	// lines is nil unless delegated runs are taken.
+	lines  net.Listener
 	stream pb.Channel_ServeClient
 	forget func() bool
 }
@@ -62,6 +65,13 @@ func (l *link) connect(c *channel) (*pb.Bound, error) {
 		return nil, err
 	}
 	go func() { _ = l.server.Serve(listener) }() // It ends with the link.
+	if c.delegated {
+		if l.lines, err = l.pack.Broker.Accept(l.pack.Broker.NextId()); err != nil {
+			return nil, err
+		}
+		c.config.Lines = &pb.Endpoint{Network: l.lines.Addr().Network(), Address: l.lines.Addr().String()}
+		go rpc.AcceptLines(l.lines, c.config.GetLinkKey(), func(line *rpc.Line, caller run.Credential) { line.Serve(c.runner, caller) })
+	}
 	if l.stream, err = pb.NewChannelClient(l.pack.Conn).Serve(c.alive); err != nil {
 		return nil, err
 	}
@@ -82,6 +92,9 @@ func (l *link) wait() error {
 
 // close cancels the runs that the pack was waiting for.
 func (l *link) close() {
+	if l.lines != nil {
+		l.lines.Close()
+	}
 	l.server.Stop()
 	l.pack.Close()
 }

@@ -119,7 +119,7 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	return t.recover(waiting, err)
 }
 
-func (t *trip) send(ctx, waiting context.Context, worker run.Runner) (*run.Envelope, error) {
+func (t *trip) send(ctx, waiting context.Context, worker *link) (*run.Envelope, error) {
 	if ctx.Err() != nil {
 		return ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent")), nil
 	}
@@ -134,6 +134,9 @@ func (t *trip) send(ctx, waiting context.Context, worker run.Runner) (*run.Envel
 	live := run.Live{Controls: t.live.Controls}
 	if t.live.Events != nil {
 		live.Events = t.pass
+	}
+	if worker.lines.Fits(&t.request) {
+		return worker.lines.Run(waiting, ctx, &t.request, live)
 	}
 	return worker.Run(waiting, &t.request, live)
 }

@@ -35,6 +35,8 @@ type link struct {
 	run.Runner
 	pack *launch.Pack
 	conn *grpc.ClientConn
+	// lines take the runs that fit them, at a fraction of the cost of a call through each pack.
+	lines rpc.Lines
 	// madeFrom changes with the declaration, and when a certificate is renewed.
 	madeFrom string
 	users    sync.WaitGroup
@@ -90,6 +92,7 @@ func (w *Workers) retire(name string) {
 	delete(w.links, name)
 	w.closing.Go(func() {
 		l.users.Wait()
+		l.lines.Close()
 		l.conn.Close()
 		l.pack.Kill() // It holds nothing that is worth a wait.
 	})
@@ -131,7 +134,8 @@ func open(ctx context.Context, p *project.Project, worker project.Worker) (*link
 	config.Runner = pack.Broker.NextId()
 	opening, stop := context.WithTimeout(ctx, launch.Patience)
 	defer stop()
-	if _, err = pb.NewRemoteClient(pack.Conn).Open(opening, config); err == nil {
+	opened, err := pb.NewRemoteClient(pack.Conn).Open(opening, config)
+	if err == nil {
 		l.conn, err = pack.Broker.DialWithOptions(config.GetRunner(), rpc.PrivateDialOptions(config.GetLinkKey())...)
 	}
 	if err != nil {
@@ -139,6 +143,7 @@ func open(ctx context.Context, p *project.Project, worker project.Worker) (*link
 		return nil, rpc.FromStatus(opening, err)
 	}
 	l.Runner = rpc.NewClient(l.conn)
+	l.lines.Socket = rpc.LineSocket{Network: opened.GetLinesNetwork(), Address: opened.GetLinesAddress(), Key: config.GetLinkKey()}
 	return l, nil
 }
 

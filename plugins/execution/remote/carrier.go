@@ -57,9 +57,8 @@ func (c *carrier) send(ctx context.Context, request *run.Request, live run.Live,
 }
 
 func unsent(problem *run.Problem, queued time.Duration) *run.Envelope {
-	envelope := &run.Envelope{Report: &run.Report{}}
+	envelope := rpc.Unsent(problem)
 	envelope.Report.AddWait(queued)
-	envelope.Fail(problem)
 	return envelope
 }
 
@@ -68,10 +67,7 @@ const anyWorkerTakes = 512 << 10
 
 // tooLarge asks first, since a worker that hangs up on a message gives no outcome.
 func tooLarge(ctx context.Context, worker run.Runner, request *run.Request) *run.Problem {
-	size := run.Size(len(request.Input))
-	for _, file := range request.Delegation.Files {
-		size += run.Size(len(file.Field) + len(file.Name) + len(file.Below) + len(file.Data))
-	}
+	size := request.Size()
 	if size < anyWorkerTakes {
 		return nil
 	}

@@ -41,7 +41,16 @@ func (r *remote) Open(_ context.Context, worker *pb.Worker) (*pb.Opened, error) 
 		return nil, err
 	}
 	go func() { _ = rpc.PrivateServer(worker.GetLinkKey(), newCarrier(way)).Serve(listener) }() // It ends with the pack.
-	return &pb.Opened{}, nil
+	one, direct := way.(*peer)
+	if !direct {
+		return &pb.Opened{}, nil
+	}
+	lines, err := r.broker.Accept(r.broker.NextId())
+	if err != nil {
+		return nil, err
+	}
+	go rpc.AcceptLines(lines, worker.GetLinkKey(), one.join)
+	return &pb.Opened{LinesNetwork: lines.Addr().Network(), LinesAddress: lines.Addr().String()}, nil
 }
 
 func wayTo(worker *pb.Worker) (way, error) {

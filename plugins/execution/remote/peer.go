@@ -55,6 +55,10 @@ func (p *peer) reach(ctx context.Context) error {
 		stop()
 	}
 	_, err := p.Identify(ctx, run.Credential{})
+	return p.whyNot(err)
+}
+
+func (p *peer) whyNot(err error) error {
 	switch {
 	case err == nil:
 		return nil

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/run/linepb"
 	"github.com/ael-lang/ael/schemas/run/rpc"
 	"github.com/ael-lang/ael/schemas/sdk/channel"
 )
@@ -26,7 +27,7 @@ func serve(ctx context.Context, host *channel.Host) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, listener := range host.Listeners {
 		group.Go(func() error {
-			return (&service{runner: host.Runner, draining: ctx, patience: time.Minute}).serve(listener)
+			return (&service{runner: host.Runner, lines: host.Lines, draining: ctx, patience: time.Minute}).serve(listener)
 		})
 	}
 	return group.Wait()
@@ -35,6 +36,7 @@ func serve(ctx context.Context, host *channel.Host) error {
 // A service is all that one address offers.
 type service struct {
 	runner  run.Runner
+	lines   rpc.LineSocket
 	methods methodTable
 	// draining ends when no more work is to be taken.
 	draining context.Context
@@ -66,6 +68,9 @@ func (s *service) newServer(listener channel.Listener, largest int) *grpc.Server
 	}
 	server := grpc.NewServer(options...)
 	rpc.Register(server, s.runner)
+	if s.lines.Address != "" {
+		linepb.RegisterLinesServer(server, lines{core: s.lines, draining: s.draining})
+	}
 	s.registerHealth(server)
 	s.registerReflection(server)
 	return server

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/run/rpc"
 	"github.com/ael-lang/ael/schemas/sdk"
 	pb "github.com/ael-lang/ael/schemas/sdk/channel/channelpb"
 )
@@ -30,6 +31,8 @@ type ServeFunc func(ctx context.Context, host *Host) error
 type Host struct {
 	// Runner answers Identify from memory, so it may be asked for each request.
 	Runner run.Runner
+	// Lines has an address if ael is a worker or a host, and leads callers' lines to it.
+	Lines rpc.LineSocket
 	// Listeners are bound already, and closed when the ServeFunc returns.
 	Listeners []Listener
 	// Settings are the values of flags that only the channel understands, by

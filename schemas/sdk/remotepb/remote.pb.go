@@ -125,7 +125,10 @@ func (x *Worker) GetKey() []byte {
 }
 
 type Opened struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where the pack takes lines to one worker (see line.proto). A pool has none.
+	LinesNetwork  string `protobuf:"bytes,1,opt,name=lines_network,json=linesNetwork,proto3" json:"lines_network,omitempty"`
+	LinesAddress  string `protobuf:"bytes,2,opt,name=lines_address,json=linesAddress,proto3" json:"lines_address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -160,6 +163,20 @@ func (*Opened) Descriptor() ([]byte, []int) {
 	return file_schemas_remote_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *Opened) GetLinesNetwork() string {
+	if x != nil {
+		return x.LinesNetwork
+	}
+	return ""
+}
+
+func (x *Opened) GetLinesAddress() string {
+	if x != nil {
+		return x.LinesAddress
+	}
+	return ""
+}
+
 var File_schemas_remote_proto protoreflect.FileDescriptor
 
 const file_schemas_remote_proto_rawDesc = "" +
@@ -173,8 +190,10 @@ const file_schemas_remote_proto_rawDesc = "" +
 	"\x04pool\x18\x05 \x01(\tR\x04pool\x12\x0e\n" +
 	"\x02ca\x18\x06 \x01(\fR\x02ca\x12 \n" +
 	"\vcertificate\x18\a \x01(\fR\vcertificate\x12\x10\n" +
-	"\x03key\x18\b \x01(\fR\x03key\"\b\n" +
-	"\x06Opened2>\n" +
+	"\x03key\x18\b \x01(\fR\x03key\"R\n" +
+	"\x06Opened\x12#\n" +
+	"\rlines_network\x18\x01 \x01(\tR\flinesNetwork\x12#\n" +
+	"\rlines_address\x18\x02 \x01(\tR\flinesAddress2>\n" +
 	"\x06Remote\x124\n" +
 	"\x04Open\x12\x15.ael.remote.v1.Worker\x1a\x15.ael.remote.v1.OpenedB.Z,github.com/ael-lang/ael/schemas/sdk/remotepbb\x06proto3"
 

@@ -43,7 +43,9 @@ type Config struct {
 	// The authority to name when calling the Runner. Nobody else knows it.
 	LinkKey string `protobuf:"bytes,11,opt,name=link_key,json=linkKey,proto3" json:"link_key,omitempty"`
 	// How many runs may be in progress at once.
-	Room          uint32 `protobuf:"varint,12,opt,name=room,proto3" json:"room,omitempty"`
+	Room uint32 `protobuf:"varint,12,opt,name=room,proto3" json:"room,omitempty"`
+	// Where the core of a worker or a host takes lines (see line.proto).
+	Lines         *Endpoint `protobuf:"bytes,20,opt,name=lines,proto3" json:"lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +164,13 @@ func (x *Config) GetRoom() uint32 {
 	return 0
 }
 
+func (x *Config) GetLines() *Endpoint {
+	if x != nil {
+		return x.Lines
+	}
+	return nil
+}
+
 type Endpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The flag that asked for it, such as "http".
@@ -273,7 +282,7 @@ var File_schemas_channel_proto protoreflect.FileDescriptor
 
 const file_schemas_channel_proto_rawDesc = "" +
 	"\n" +
-	"\x15schemas/channel.proto\x12\x0eael.channel.v1\"\x92\x03\n" +
+	"\x15schemas/channel.proto\x12\x0eael.channel.v1\"\xc2\x03\n" +
 	"\x06Config\x12\x16\n" +
 	"\x06runner\x18\x01 \x01(\rR\x06runner\x126\n" +
 	"\tendpoints\x18\x02 \x03(\v2\x18.ael.channel.v1.EndpointR\tendpoints\x12 \n" +
@@ -287,7 +296,8 @@ const file_schemas_channel_proto_rawDesc = "" +
 	"\aversion\x18\n" +
 	" \x01(\tR\aversion\x12\x19\n" +
 	"\blink_key\x18\v \x01(\tR\alinkKey\x12\x12\n" +
-	"\x04room\x18\f \x01(\rR\x04room\"R\n" +
+	"\x04room\x18\f \x01(\rR\x04room\x12.\n" +
+	"\x05lines\x18\x14 \x01(\v2\x18.ael.channel.v1.EndpointR\x05lines\"R\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\anetwork\x18\x02 \x01(\tR\anetwork\x12\x18\n" +
@@ -317,14 +327,15 @@ var file_schemas_channel_proto_goTypes = []any{
 }
 var file_schemas_channel_proto_depIdxs = []int32{
 	1, // 0: ael.channel.v1.Config.endpoints:type_name -> ael.channel.v1.Endpoint
-	1, // 1: ael.channel.v1.Bound.endpoints:type_name -> ael.channel.v1.Endpoint
-	0, // 2: ael.channel.v1.Channel.Serve:input_type -> ael.channel.v1.Config
-	2, // 3: ael.channel.v1.Channel.Serve:output_type -> ael.channel.v1.Bound
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	1, // 1: ael.channel.v1.Config.lines:type_name -> ael.channel.v1.Endpoint
+	1, // 2: ael.channel.v1.Bound.endpoints:type_name -> ael.channel.v1.Endpoint
+	0, // 3: ael.channel.v1.Channel.Serve:input_type -> ael.channel.v1.Config
+	2, // 4: ael.channel.v1.Channel.Serve:output_type -> ael.channel.v1.Bound
+	4, // [4:5] is the sub-list for method output_type
+	3, // [3:4] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_schemas_channel_proto_init() }
