@@ -5,8 +5,10 @@ package box
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -86,6 +88,12 @@ func fork(socket int, attributes *syscall.SysProcAttr) (pid int, err error) {
 		return 0, err
 	}
 	defer unix.Close(null)
+	// Go's monitor thread wakes every 20 µs while a program starts, at the cost of a tenth of
+	// a box's opening. The helper inherits this slack, which lets it sleep, and its programs do not.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	wire.SetTimerSlack(time.Millisecond)
+	defer wire.SetTimerSlack(wire.UsualTimerSlack)
 	attributes.Setsid = true // Ctrl-C is for ael alone, which then stops the program in good order.
 	return syscall.ForkExec(home.Helper("ael-box"), []string{"ael-box"}, &syscall.ProcAttr{
 		Dir: "/", Env: []string{"GOMAXPROCS=2"}, Sys: attributes,
@@ -116,7 +124,8 @@ func (h *helper) hangUp() {
 	h.close()
 }
 
-func (h *helper) wait() {
+func (h *helper) end() {
+	h.hangUp()
 	for {
 		if _, err := unix.Wait4(h.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
 			return

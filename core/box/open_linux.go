@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,6 +36,9 @@ type Box struct {
 
 // leastMemory is what the kernel needs to start a process at all.
 const leastMemory = 64 << 10
+
+// lingering is how long a closed box's empty namespaces stay, unless ael ends first.
+const lingering = 2 * time.Millisecond
 
 // A lack is something that this host does not have.
 type lack struct {
@@ -194,10 +198,11 @@ func (b *Box) Close() {
 	if len(groups) > 0 {
 		helper.awaitCleanUp()
 	}
-	if helper.hangUp(); b.Isolated() {
-		go helper.wait() // The kernel takes a while over its namespaces.
+	if b.Isolated() {
+		// The kernel takes a while over its namespaces, and would do so while the caller is answered.
+		time.AfterFunc(lingering, helper.end)
 	} else {
-		helper.wait()
+		helper.end()
 	}
 	// The helper removes these itself, unless it was killed.
 	for _, group := range groups {

@@ -133,6 +133,7 @@ func (b *box) startsDirectly() bool {
 // work starts and watches every program.
 func (b *box) work(files <-chan preparedFiles) error {
 	defer b.groups.leave()
+	wire.SetTimerSlack(wire.UsualTimerSlack)
 	if err := b.prepareStarter(files); err != nil {
 		return refuse(err)
 	}
