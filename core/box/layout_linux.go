@@ -76,7 +76,9 @@ func (l *layout) addSystem(policy *Policy, namespaces bool) {
 func (l *layout) follow(name string) (resolved string, found bool) {
 	resolved, links := l.resolve(name)
 	if found = l.at(resolved).exists && len(links) <= maxLinks; found {
-		l.links = append(l.links, links...)
+		for _, link := range links {
+			l.links = append(l.links, wire.Link{Path: link, Target: l.at(link).target})
+		}
 	}
 	return resolved, found
 }

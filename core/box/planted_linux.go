@@ -22,7 +22,7 @@ func (l *layout) checkNotPlanted(policy *Policy) error {
 			continue // The link gains nothing, like one from an environment to its runtime.
 		}
 		for _, link := range links {
-			if fspath.LeadsOut(link.Path, target, policy.Writable) {
+			if fspath.LeadsOut(link, target, policy.Writable) {
 				return run.Problemf(run.Unavailable, "%s cannot be granted: it leads by a link to %s, out of a folder that a call may write to", name, target).
 					Hintf("if that link is yours, name what it leads to instead")
 			}

@@ -4,12 +4,10 @@ package box
 
 import (
 	"os"
-	"path"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/fspath"
 )
 
 const maxLinks = 40
@@ -39,34 +37,23 @@ func (r resolver) at(name string) entry {
 	return found
 }
 
-// resolve returns where a path leads, even if nothing is there yet, and the links on the way.
-func (r resolver) resolve(name string) (resolved string, links []wire.Link) {
-	resolved = "/"
-	for rest := name; rest != "" && len(links) <= maxLinks; {
-		var part string
-		part, rest, _ = strings.Cut(rest, "/")
-		next := path.Join(resolved, part)
-		target := r.at(next).target
-		if target == "" {
-			resolved = next
-			continue
-		}
-		links, rest = append(links, wire.Link{Path: next, Target: target}), target+"/"+rest
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
+func (r resolver) readlink(name string) (string, error) {
+	if target := r.at(name).target; target != "" {
+		return target, nil
 	}
-	return resolved, links
+	return "", unix.EINVAL
+}
+
+// resolve returns where a path leads, even if nothing is there yet, and the links on the way.
+func (r resolver) resolve(name string) (resolved string, links []string) {
+	return fspath.FollowBy(r.readlink, name)
 }
 
 // places are all that decides what the paths lead to: the links on the way, and their ends.
 func (r resolver) places(names []string) (places []string) {
 	for _, name := range names {
 		resolved, links := r.resolve(name)
-		for _, link := range links {
-			places = append(places, link.Path)
-		}
-		places = append(places, resolved)
+		places = append(append(places, links...), resolved)
 	}
 	return places
 }
@@ -74,21 +61,17 @@ func (r resolver) places(names []string) (places []string) {
 // A stamp tells whether a path still leads to the same file. Rules and mounts
 // follow the file, not its name.
 type stamp struct {
-	path          string
-	device, inode uint64
-	// changed is set for a folder whose entries were granted one by one.
-	changed unix.Timespec
-	listed  bool
+	fspath.Stamp
+	// listed is set for a folder whose entries were granted one by one, so that any change to it counts.
+	listed bool
 }
 
 func stampOf(name string, listed bool) stamp {
-	var stat unix.Stat_t
-	_ = unix.Stat(name, &stat) // A missing file has the zero stamp.
-	s := stamp{path: name, device: stat.Dev, inode: stat.Ino, listed: listed}
-	if listed {
-		s.changed = stat.Ctim
+	s := stamp{fspath.StampOf(name), listed}
+	if !listed {
+		s.Size, s.Changed = 0, 0
 	}
 	return s
 }
 
-func (s stamp) holds() bool { return s == stampOf(s.path, s.listed) }
+func (s stamp) holds() bool { return s == stampOf(s.Path, s.listed) }

@@ -31,7 +31,10 @@ func Resolve(path string) string {
 
 // Follow is [Resolve] that also lists the links on the way: whoever can
 // replace one of them decides where the path leads.
-func Follow(path string) (target string, links []string) {
+func Follow(path string) (target string, links []string) { return FollowBy(os.Readlink, path) }
+
+// FollowBy is [Follow] for a caller that remembers the links it has read.
+func FollowBy(readlink func(string) (string, error), path string) (target string, links []string) {
 	const mostLinks = 255
 	for rest := path; rest != ""; {
 		if filepath.IsAbs(rest) {
@@ -42,7 +45,7 @@ func Follow(path string) (target string, links []string) {
 		name, rest, _ = strings.Cut(rest, separator)
 		rest = strings.TrimLeft(rest, separator)
 		next := filepath.Join(target, name)
-		if link, err := os.Readlink(next); err == nil && len(links) < mostLinks {
+		if link, err := readlink(next); err == nil && len(links) < mostLinks {
 			links, rest = append(links, next), link+separator+rest
 		} else {
 			target = next

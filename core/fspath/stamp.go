@@ -4,8 +4,10 @@ package fspath
 // Only Path is set if it leads to nothing.
 type Stamp struct {
 	Path string `json:"path"`
-	File uint64 `json:"file,omitzero"`
-	Size int64  `json:"size,omitzero"`
+	// Device and File tell one file from another of the same name.
+	Device uint64 `json:"device,omitzero"`
+	File   uint64 `json:"file,omitzero"`
+	Size   int64  `json:"size,omitzero"`
 	// Changed is the time of the last change of any kind, which no program can set back.
 	Changed int64 `json:"changed,omitzero"`
 }

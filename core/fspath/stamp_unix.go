@@ -10,5 +10,5 @@ func StampOf(path string) Stamp {
 	if unix.Stat(path, &info) != nil {
 		return Stamp{Path: path}
 	}
-	return Stamp{Path: path, File: info.Ino, Size: info.Size, Changed: info.Ctim.Nano()}
+	return Stamp{Path: path, Device: uint64(info.Dev), File: info.Ino, Size: info.Size, Changed: info.Ctim.Nano()} //nolint:unconvert // Dev is narrower on macOS.
 }
