@@ -73,11 +73,11 @@ func (out *outputs) showResultStream(envelope *run.Envelope, secrets *mask.Secre
 	}
 }
 
-// streamedItems is the type of the elements to emit as they come, or nil. The
-// command line prints a list whole, and a type that needs CUE is judged whole.
+// streamedItems is the type of the elements to emit as they come, or nil.
+// A type that needs CUE is judged whole.
 func (a *attempt) streamedItems() *shape.Shape {
 	byLine := (a.call.Decode == "jsonl" || a.call.Decode == "lines") && !a.call.Terminal
-	if result := resultShape(a.call); byLine && a.request.Caller != run.CommandLine && !result.NeedsCUE() {
+	if result := resultShape(a.call); byLine && !a.live.WholeResult && !result.NeedsCUE() {
 		return result.Resolve().Items
 	}
 	return nil

@@ -129,6 +129,8 @@ type Live struct {
 	// Events is called for each event in order, never concurrently. While it
 	// blocks, the program's output is held back. It must not keep Data.
 	Events func(Event)
+	// WholeResult says that the listener has no use for item events, which are then not made.
+	WholeResult bool
 	// Controls carries a terminal's input. Closing it ends the input.
 	Controls <-chan Control
 	// Approve asks a person. It is nil when there is nobody to ask.

@@ -81,7 +81,7 @@ func (f *Flags) Run(ctx context.Context, target Target, pairs []string) error {
 		return err
 	}
 	out := &printer{Target: target, json: f.json}
-	live := run.Live{Events: out.event, Approve: f.approver()}
+	live := run.Live{Events: out.event, WholeResult: true, Approve: f.approver()}
 	left := ""
 	if request.Detach = f.detach; f.detach {
 		live.Events = func(event run.Event) {

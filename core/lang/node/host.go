@@ -81,7 +81,7 @@ func (h *host) build(ctx context.Context, c *project.Call, _ []byte) *run.Envelo
 
 // perform runs a call, whose logs become the node's.
 func (h *host) perform(ctx context.Context, c *project.Call, input []byte) *run.Envelope {
-	return h.account(h.inner(ctx, c, h.innerRequest(c, input), run.Live{Approve: h.live.Approve, Events: func(event run.Event) {
+	return h.account(h.inner(ctx, c, h.innerRequest(c, input), run.Live{Approve: h.live.Approve, WholeResult: true, Events: func(event run.Event) {
 		if event.Kind == run.EventStderr || event.Kind == run.EventStdout && call.LogsToStdout(c) {
 			h.Emit(run.Event{Kind: run.EventStderr, Data: event.Data})
 		}
