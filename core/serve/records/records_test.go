@@ -154,6 +154,23 @@ func TestPruningDropsTheOldestButNoClaimOfToday(t *testing.T) {
 	}
 }
 
+func TestOneTenantPushesOutNothingOfAnothers(t *testing.T) {
+	r := newRecords(t)
+	r.keep = retention{runs: 2, runsFor: time.Hour, resultBytes: 1500, resultsFor: time.Hour}
+	for i, tenant := range []string{"quiet", "busy", "busy", "busy", "busy"} {
+		record := ended(fmt.Sprint(i), 0)
+		record.Tenant = tenant
+		check(t, r.Finish(t.Context(), record))
+	}
+	check(t, r.prune())
+	if got := ids(t, r); got != "4 3 0" {
+		t.Fatalf("got %q", got)
+	}
+	if got, err := r.texts(t.Context(), "SELECT id FROM results ORDER BY id"); err != nil || strings.Join(got, " ") != "0 4" {
+		t.Fatalf("the stored results are %v, %v", got, err)
+	}
+}
+
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	for name, upgrade := range map[string]func(*Records) error{
 		"database": func(r *Records) error {

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A retention says how much is kept. A detached run is kept for [keyLife]
-// however many follow it, so that it cannot run a second time.
+// A retention says how much is kept of each tenant, so that none can push out another's.
+// A detached run is kept for [keyLife] however many follow it, so that it cannot run a second time.
 type retention struct {
 	runs        int
 	runsFor     time.Duration
@@ -40,15 +40,26 @@ func (r *Records) prune() error {
 			r.alive(file.Name())
 		}
 	}
+	if err := r.open(); err != nil {
+		return err
+	}
+	tenants, err := r.texts(context.Background(), "SELECT DISTINCT tenant FROM runs")
+	if err != nil {
+		return r.explain(err)
+	}
 	return r.write(false, func(tx *connection) error {
-		_, err := tx.Exec(`DELETE FROM runs WHERE (outcome != '' OR process IS NULL) AND (claimed IS NOT TRUE OR began < ?)
-			AND (began < ? OR id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?))`,
-			ago(keyLife), ago(r.keep.runsFor), r.keep.runs)
-		if err != nil {
-			return err
+		for _, tenant := range tenants {
+			_, err := tx.Exec(`DELETE FROM runs WHERE tenant = ?1 AND (outcome != '' OR process IS NULL) AND (claimed IS NOT TRUE OR began < ?2)
+				AND (began < ?3 OR id <= (SELECT id FROM runs WHERE tenant = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?4))`,
+				tenant, ago(keyLife), ago(r.keep.runsFor), r.keep.runs)
+			if err != nil {
+				return err
+			}
 		}
-		_, err = tx.Exec(`DELETE FROM results WHERE ended < ? OR rowid IN (SELECT rowid FROM
-			(SELECT rowid, sum(length(envelope)) OVER (ORDER BY rowid DESC) AS total FROM results) WHERE total > ?)`,
+		_, err := tx.Exec(`DELETE FROM results WHERE ended < ? OR rowid IN (SELECT stored FROM
+			(SELECT results.rowid AS stored, tenant, sum(length(envelope)) OVER (PARTITION BY tenant ORDER BY results.rowid DESC) AS total
+				FROM results LEFT JOIN runs USING (id, channel))
+			WHERE tenant IS NULL OR total > ?)`,
 			ago(r.keep.resultsFor), r.keep.resultBytes)
 		if err != nil {
 			return err
