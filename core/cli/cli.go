@@ -14,7 +14,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +68,18 @@ func Main(root *cobra.Command) {
 		endings = append(endings, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
+	var outputLost atomic.Bool
+	// A reader that has stalled must not keep ael from ending.
+	unwatch := context.AfterFunc(ctx, func() {
+		for ; ; time.Sleep(100 * time.Millisecond) {
+			abandonIfStuck(1, func() { outputLost.Store(true) })
+			abandonIfStuck(2, func() {})
+		}
+	})
 	err := root.ExecuteContext(ctx)
+	if unwatch(); outputLost.Load() {
+		err = run.Problemf(run.Cancelled, "stopped while standard output was full, so what it holds is cut short")
+	}
 	if err == nil {
 		os.Exit(0)
 	}

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -42,5 +43,26 @@ func TestAHangUpIsIgnoredUnderNohup(t *testing.T) {
 	p.Write("in/go", "")
 	if err := command.Wait(); err != nil {
 		t.Errorf("%v: %s", err, said.String())
+	}
+}
+
+func TestSIGTERMEndsAelWhileNobodyReads(t *testing.T) {
+	p := shell(t, `calls: {
+		result: _sh & {command: "yes | head -c 4000000"}
+		log: _sh & {command: "yes >&2", limits: grace: "100ms"}
+	}`)
+	for name, pipe := range map[string]func(*exec.Cmd) (io.ReadCloser, error){"result": (*exec.Cmd).StdoutPipe, "log": (*exec.Cmd).StderrPipe} {
+		command := p.Command("call", name)
+		unread, _ := pipe(command)
+		if err := command.Start(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := unread.Read(make([]byte, 1)); err != nil {
+			t.Fatal(err)
+		}
+		_ = command.Process.Signal(syscall.SIGTERM)
+		if err := command.Wait(); command.ProcessState.ExitCode() != run.Cancelled.ExitCode() {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
