@@ -1,8 +1,10 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/call/ready"
@@ -24,7 +26,14 @@ type plannedPool struct {
 	plan  *plans.Plan
 	boxes *box.Pool
 	// ready has a resident call's processes by tenant, and a warm call's under "".
-	ready map[string]*ready.Pool
+	ready map[string]*tenantPool
+	// turns counts the uses of those.
+	turns uint64
+}
+
+type tenantPool struct {
+	*ready.Pool
+	lastTurn uint64
 }
 
 func (p *plannedPool) close() {
@@ -90,17 +99,38 @@ func (a *attempt) takePlace(bound binding) (place, error) {
 func (a *attempt) readyPool(kind ready.Kind, tenant string) *ready.Pool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	pools := a.pool().ready
-	if pools[tenant] == nil {
-		for other, pool := range pools {
-			if pool.Abandoned() {
-				pool.Close()
-				delete(pools, other)
-			}
-		}
-		pools[tenant] = ready.NewPool(kind, a.policy(), &a.closing)
+	p := a.pool()
+	if p.ready[tenant] == nil {
+		p.makeRoomFor(tenant)
+		p.ready[tenant] = &tenantPool{Pool: ready.NewPool(kind, a.policy(), &a.closing)}
 	}
-	return pools[tenant]
+	p.turns++
+	p.ready[tenant].lastTurn = p.turns
+	return p.ready[tenant].Pool
+}
+
+// mostNamedTenants bounds the pools of the tenants that one of a worker's callers names, such as "ci/acme".
+const mostNamedTenants = 64
+
+// makeRoomFor lets a caller push out only its own pools, the longest unused first.
+func (p *plannedPool) makeRoomFor(tenant string) {
+	caller, _, _ := strings.Cut(tenant, "/")
+	var own []string
+	for other, pool := range p.ready {
+		if pool.Abandoned() {
+			p.drop(other)
+		} else if strings.HasPrefix(other, caller+"/") {
+			own = append(own, other)
+		}
+	}
+	if len(own) >= mostNamedTenants {
+		p.drop(slices.MinFunc(own, func(a, b string) int { return cmp.Compare(p.ready[a].lastTurn, p.ready[b].lastTurn) }))
+	}
+}
+
+func (p *plannedPool) drop(tenant string) {
+	p.ready[tenant].Close()
+	delete(p.ready, tenant)
 }
 
 // pool needs the engine's mutex.
@@ -112,7 +142,7 @@ func (a *attempt) pool() *plannedPool {
 	if pool != nil {
 		pool.close()
 	}
-	pool = &plannedPool{a.plan, box.NewPool(a.policy()), map[string]*ready.Pool{}}
+	pool = &plannedPool{plan: a.plan, boxes: box.NewPool(a.policy()), ready: map[string]*tenantPool{}}
 	a.pools[a.call] = pool
 	return pool
 }
