@@ -34,12 +34,16 @@ func layOut(policy *Policy, namespaces bool) (*layout, error) {
 	if err := l.checkNotPlanted(policy); err != nil {
 		return nil, err
 	}
+	listed := policy.Visible
+	if !policy.Isolate { // From what is isolated the project is hidden, and not only denied.
+		listed = append(slices.Clip(listed), policy.Project)
+	}
 	for _, each := range []struct {
 		access wire.Access
 		paths  []string
 		exact  bool
 	}{
-		{wire.Reach, policy.Reachable, false}, {wire.List, append(slices.Clip(policy.Visible), policy.Project), false},
+		{wire.Reach, policy.Reachable, false}, {wire.List, listed, false},
 		{wire.Read, policy.Read, false}, {wire.Read, policy.Exact, true},
 		{wire.Write, policy.Write, false}, {wire.Write, policy.ExactWrite, true},
 		{wire.Device, policy.Devices, false}, {wire.Connect, policy.Sockets, false},

@@ -60,7 +60,7 @@ agent near() -> int { connect e to far; return e.request({id: "a", n: 7}); }`, f
 func TestTheBoxKeepsUngrantedFilesFromAnIsolatedComponent(t *testing.T) {
 	t.Parallel()
 	needUserNamespaces(t)
-	for modifier, want := range map[string]string{"": "desk/open ael.cue other/closed written", "isolated": "desk/open"} {
+	for modifier, want := range map[string]string{"": "desk/open ael.cue other/closed written seen", "isolated": "desk/open"} {
 		s := newSite(t, "process", `
 edge e(int) -> int { mode: request; }
 `+modifier+` node far(n: int) -> int { return n; }
@@ -74,6 +74,7 @@ if [ "$1" = component ]; then (
     cd %q
     for name in desk/open ael.cue other/closed; do cat $name >/dev/null && echo $name >>desk/notes; done
     touch other/new && echo written >>desk/notes
+    [ -e ael.cue ] && echo seen >>desk/notes
 ) fi
 exec "$0-real" "$@"
 `, s.Dir)
