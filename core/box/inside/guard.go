@@ -30,7 +30,7 @@ type question struct {
 // A verdict is the kernel's struct seccomp_notif_resp.
 type verdict struct {
 	id    uint64
-	_     int64
+	value int64
 	errno int32
 	flags uint32
 }
@@ -52,7 +52,13 @@ func (b *box) guard(listener int) {
 			continue
 		}
 		answer := verdict{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if err := b.judge(&q); err != nil {
+		result, made, err := b.shareMemory(listener, &q)
+		if made {
+			answer = verdict{id: q.id, value: result}
+		} else {
+			err = b.judge(&q)
+		}
+		if err != nil {
 			errno, ok := errors.AsType[unix.Errno](err)
 			if !ok {
 				errno = unix.EPERM
@@ -74,6 +80,9 @@ func (b *box) judge(q *question) error {
 	if slices.Contains(freeing, q.call) {
 		b.scratch.full()
 		return nil
+	}
+	if _, isOpen := opens[q.call]; isOpen || q.call == sysLink {
+		return nil // It is not about shared memory, so Landlock decides.
 	}
 	if q.call == unix.SYS_CONNECT {
 		return b.judgeConnect(q)

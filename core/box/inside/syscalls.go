@@ -31,6 +31,7 @@ func (b *box) installFilter() (listener int, err error) {
 	b.filterProcesses(f)
 	if !b.Namespaces {
 		b.filterFileChanges(f)
+		filterSharedMemory(f)
 	}
 	return f.install()
 }

@@ -4,6 +4,9 @@ import "golang.org/x/sys/unix"
 
 const architecture = unix.AUDIT_ARCH_X86_64
 
+// The calls behind the C library's link and unlink, and the indexes of their paths.
+const sysLink, sysUnlink, firstPath, secondPath = unix.SYS_LINK, unix.SYS_UNLINK, 0, 1
+
 var (
 	forks        = []uint32{unix.SYS_FORK, unix.SYS_VFORK}
 	olderFreeing = []uint32{unix.SYS_UNLINK}

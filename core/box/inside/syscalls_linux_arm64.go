@@ -4,6 +4,9 @@ import "golang.org/x/sys/unix"
 
 const architecture = unix.AUDIT_ARCH_AARCH64
 
+// The calls behind the C library's link and unlink, and the indexes of their paths.
+const sysLink, sysUnlink, firstPath, secondPath = unix.SYS_LINKAT, unix.SYS_UNLINKAT, 1, 3
+
 var (
 	forks, olderFreeing []uint32
 	// modeSetters gives the index of each call's mode.
