@@ -52,7 +52,7 @@ from_debian gcc libc6-dev unzip
 from_conda golangci-lint=2.12.2 golangci-lint
 
 # Runtimes
-from_debian python3 python3-pandas python3-venv
+from_debian python3 python3-pandas python3-venv zsh mksh
 command -v node >/dev/null || from_debian nodejs
 command -v javac >/dev/null || from_debian default-jdk-headless
 from_conda dotnet-sdk=10 dotnet=lib/dotnet/dotnet

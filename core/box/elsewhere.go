@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -22,6 +23,7 @@ import (
 type Box struct {
 	policy Policy
 	root   string
+	remove func()
 }
 
 // Open refuses all but an unconfined or trusted policy with no limits.
@@ -37,8 +39,8 @@ func Open(policy Policy) (*Box, error) {
 	if policy.Unconfined = policy.Unconfined || policy.Trusted; !policy.Unconfined {
 		return nil, run.Problemf(run.Unavailable, "a program cannot be confined on %s", system).Hintf("run the call on a Linux worker; or, %s", lastWay)
 	}
-	root, err := os.MkdirTemp("", "ael-")
-	return &Box{policy, root}, err
+	root, remove, err := scratch.Make(os.TempDir())
+	return &Box{policy, root, remove}, err
 }
 
 // StartAhead has nothing to start here.
@@ -60,14 +62,14 @@ func (b *Box) Isolated() bool { return false }
 func (b *Box) Usable() bool { return true }
 
 // Close removes the private folders.
-func (b *Box) Close() { _ = os.RemoveAll(b.root) }
+func (b *Box) Close() { b.remove() }
 
 // Run starts a program and waits for it. A child that leaves its process group is not found.
 func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if c.Window != nil || c.Reply != nil && runtime.GOOS == "windows" {
 		return Exit{}, run.Problemf(run.Unavailable, "this kind of call cannot run on %s", runtime.GOOS).Hintf("run it on a Linux worker")
 	}
-	if err := errors.Join(os.RemoveAll(b.root), os.Mkdir(b.root, 0o700), os.Mkdir(b.Temp(), 0o700), os.Mkdir(b.Home(), 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(b.Temp()), os.RemoveAll(b.Home()), os.Mkdir(b.Temp(), 0o700), os.Mkdir(b.Home(), 0o700)); err != nil {
 		return Exit{}, err
 	}
 	ctx, cutOff := context.WithCancel(ctx)

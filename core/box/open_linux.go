@@ -4,12 +4,10 @@ package box
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ael-lang/ael/core/box/wire"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -96,7 +95,7 @@ func openStrongest(policy Policy) (*Box, error) {
 
 func openWith(policy Policy, namespaces bool) (_ *Box, err error) {
 	b := &Box{policy: policy, setup: wire.Setup{
-		Name: "ael-" + strings.ToLower(rand.Text()[:16]), Namespaces: namespaces, Confined: !policy.Unconfined,
+		Name: scratch.NewName(), Namespaces: namespaces, Confined: !policy.Unconfined,
 		AnyNetwork: policy.AnyNetwork, NoSpawn: policy.NoSpawn,
 	}}
 	if b.setup.Limits, err = limitsFor(policy.Limits); err != nil {

@@ -10,8 +10,8 @@ import (
 	"strconv"
 
 	"github.com/ael-lang/ael/core/call/parcel"
-	"github.com/ael-lang/ael/core/call/stage"
 	"github.com/ael-lang/ael/core/project"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -42,7 +42,7 @@ func (e *Engine) Receive(ctx context.Context, c *project.Call, request *run.Requ
 		return once.Run(ctx, &narrowed, request, live)
 	}
 
-	folder, remove, err := stage.Scratch()
+	folder, remove, err := scratch.Make(os.TempDir())
 	if err != nil {
 		return a.refuse(ctx, err)
 	}

@@ -14,8 +14,9 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 }
 
 // ReplaceCached is [Replace] for what can be made again: it does not wait for
-// the disk, so a crash may leave the file empty or broken.
+// the disk, so a crash may leave the file empty or broken. It also prunes the file's folder.
 func ReplaceCached(path string, data []byte) error {
+	defer pruneIfDue(filepath.Dir(path))
 	return replace(path, data, 0o600, func(*os.File) error { return nil })
 }
 

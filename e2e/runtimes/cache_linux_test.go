@@ -13,11 +13,11 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 )
 
-// watchForNewEntries returns a function that gives the kernel's record of the names made in a folder.
-func watchForNewEntries(t *testing.T, folder string) func() string {
+// watchForOpens returns a function that gives the kernel's record of the files opened in a folder.
+func watchForOpens(t *testing.T, folder string) func() string {
 	events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err == nil {
-		_, err = unix.InotifyAddWatch(events, folder, unix.IN_CREATE)
+		_, err = unix.InotifyAddWatch(events, folder, unix.IN_OPEN)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -36,17 +36,10 @@ func TestCallWithACachedPlanStartsNoPack(t *testing.T) {
 		"ael.cue":  `calls: hello: {pack: "execution/python", program: "hello.py", runtime: version: "3"}`,
 		"hello.py": `print("hello")`,
 	}, "execution/python")
-	// Every pack that starts has a socket's folder made for it here.
-	temp, err := os.MkdirTemp("/tmp", "sockets")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer os.RemoveAll(temp)
-	p.Env = []string{"TMPDIR=" + temp}
 	startsPack := func() bool {
-		made := watchForNewEntries(t, temp)
+		opened := watchForOpens(t, filepath.Join(p.Home, "data", "packs", "programs"))
 		p.Call(run.OK, "hello")
-		return strings.Contains(made(), "plugin-dir")
+		return opened() != ""
 	}
 
 	if !startsPack() {
@@ -101,4 +94,35 @@ func TestChangedPackIsRefusedThoughItsPlanIsCached(t *testing.T) {
 	if got := p.Call(run.Unavailable, "yes").Error.Message; !strings.Contains(got, "damaged") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestWhatAKilledServerLeavesIsRemovedByTheNext(t *testing.T) {
+	t.Parallel()
+	p := rig.New(t, map[string]string{"ael.cue": ""}, "server/http")
+	temp, err := os.MkdirTemp("/tmp", "t") // It is short enough for sockets.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(temp)
+	p.Env = []string{"TMPDIR=" + temp}
+	serve := func() (kill func()) {
+		var said rig.Output
+		server := p.Command("serve", "--http", "127.0.0.1:0")
+		server.Stdout = &said
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		said.Await(t, "ready")
+		return func() { _, _ = server.Process.Kill(), server.Wait() }
+	}
+	serve()()
+	left, _ := filepath.Glob(temp + "/*")
+	if len(left) != 1 {
+		t.Fatalf("it left %v", left)
+	}
+	defer serve()()
+	rig.Eventually(t, "the folder is removed", func() bool {
+		_, err := os.Stat(left[0])
+		return err != nil
+	})
 }

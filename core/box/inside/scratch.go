@@ -47,6 +47,10 @@ func (s *scratch) createOnHost(root string, limit int64) error {
 		return err
 	}
 	s.root, s.onHost = root, true
+	// The lock lasts as long as this process. A later ael removes a folder that has none.
+	if held, err := unix.Open(root, unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Flock(held, unix.LOCK_EX)
+	}
 	if limit > 0 {
 		if err := s.mount(limit); err != nil {
 			return lackOfNamespaces(err)

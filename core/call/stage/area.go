@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ael-lang/ael/core/scratch"
 )
 
 // areaName is the folder that holds the staging areas of all runs that write
@@ -23,21 +24,17 @@ type area struct {
 	lock *flock.Flock
 }
 
+// openArea first removes the abandoned ones.
 func openArea(under string) (*area, error) {
-	return openAreaAmong(under, areaName, "", 0o777)
-}
-
-// openAreaAmong first removes the abandoned areas in folder, whose names start with prefix.
-func openAreaAmong(under, folder, prefix string, mode fs.FileMode) (*area, error) {
 	root, err := os.OpenRoot(under)
 	if err != nil {
 		return nil, err
 	}
-	sweep(root, folder, prefix)
+	sweep(root)
 	// Another run may sweep the new folder away before it is locked.
 	for range 20 {
-		a := areaAt(root, filepath.Join(folder, prefix+rand.Text()))
-		if err = a.claim(mode); err == nil {
+		a := areaAt(root, filepath.Join(areaName, rand.Text()))
+		if err = a.claim(); err == nil {
 			return a, nil
 		}
 		_ = a.lock.Close()
@@ -46,11 +43,11 @@ func openAreaAmong(under, folder, prefix string, mode fs.FileMode) (*area, error
 }
 
 func areaAt(root *os.Root, name string) *area {
-	return &area{root: root, name: name, lock: flock.New(filepath.Join(root.Name(), name), flock.SetFlag(os.O_RDONLY))}
+	return &area{root: root, name: name, lock: scratch.Lock(filepath.Join(root.Name(), name))}
 }
 
-func (a *area) claim(mode fs.FileMode) error {
-	if err := a.root.MkdirAll(a.name, mode); err != nil {
+func (a *area) claim() error {
+	if err := a.root.MkdirAll(a.name, 0o777); err != nil {
 		return err
 	}
 	if err := a.lock.Lock(); err != nil {
@@ -69,26 +66,17 @@ func (a *area) close() {
 }
 
 func (a *area) remove() {
-	if a.root.RemoveAll(a.name) != nil {
-		// The program may have left folders that their owner cannot enter or change.
-		_ = fs.WalkDir(a.root.FS(), filepath.ToSlash(a.name), func(path string, entry fs.DirEntry, _ error) error {
-			if entry != nil && entry.IsDir() {
-				_ = a.root.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		_ = a.root.RemoveAll(a.name)
-	}
+	scratch.RemoveAll(a.root, a.name)
 	_ = a.lock.Close()
 }
 
-func sweep(root *os.Root, folder, prefix string) {
-	entries, _ := fs.ReadDir(root.FS(), folder)
+func sweep(root *os.Root) {
+	entries, _ := fs.ReadDir(root.FS(), areaName)
 	for _, entry := range entries {
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+		if !entry.IsDir() {
 			continue
 		}
-		left := areaAt(root, filepath.Join(folder, entry.Name()))
+		left := areaAt(root, filepath.Join(areaName, entry.Name()))
 		if free, _ := left.lock.TryLock(); free {
 			left.remove()
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ael-lang/ael/core/call"
-	"github.com/ael-lang/ael/core/call/stage"
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/doctor"
 	"github.com/ael-lang/ael/core/project"
@@ -46,7 +45,6 @@ as callers allows. Each call runs here, whatever its "on" says.`,
 					{Pack: call.RemotePack, Name: "nats", Address: broker},
 				}
 			}
-			stage.SweepScratch()
 			config.TLS.Mutual, config.Service.IsWorker = true, true
 			config.Ready = func(bound []host.Endpoint, _ string) { fmt.Printf("worker: %s\nready\n", bound[0].Address) }
 			return serveUntilStopped(command, config)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,6 +74,7 @@ func (fs *Functions) ready(ctx context.Context, u *unit, perform Perform) (*buil
 		if err := u.build(ctx, b, perform); err != nil {
 			return nil, err
 		}
+		fs.dropOldBuilds(u, filepath.Dir(b.dir))
 	}
 	b.call, u.built = u.runCall(b), b
 	return b, nil
@@ -131,7 +133,6 @@ func (u *unit) build(ctx context.Context, b *built, perform Perform) error {
 			return err
 		}
 	}
-	u.dropOldBuilds(filepath.Dir(b.dir))
 	return nil
 }
 
@@ -219,11 +220,14 @@ func (u *unit) buildProblem(envelope *run.Envelope, generated string) *run.Probl
 	return u.locate(problem, generated, u.first)
 }
 
-// dropOldBuilds leaves recent ones, which a server that has not reloaded yet may be running.
-func (u *unit) dropOldBuilds(all string) {
+// dropOldBuilds removes those of a unit that was just built, and of units that are gone.
+// It leaves recent ones, which a server that has not reloaded yet may be running.
+func (fs *Functions) dropOldBuilds(rebuilt *unit, all string) {
 	entries, _ := os.ReadDir(all)
+	units := slices.Collect(maps.Values(fs.units))
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), u.prefix()) && time.Since(info.ModTime()) > 24*time.Hour {
+		wanted := slices.ContainsFunc(units, func(u *unit) bool { return u != rebuilt && strings.HasPrefix(entry.Name(), u.prefix()) })
+		if info, err := entry.Info(); err == nil && entry.IsDir() && !wanted && time.Since(info.ModTime()) > 24*time.Hour {
 			_ = os.RemoveAll(filepath.Join(all, entry.Name())) // It is only a cache.
 		}
 	}

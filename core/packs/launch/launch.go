@@ -11,7 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,6 +22,7 @@ import (
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/packs"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/sdk"
 )
@@ -57,10 +60,17 @@ func Start(ctx context.Context, installed *packs.Installed, options Options) (*P
 		return nil, err
 	}
 	process := newProcess(installed.Name, program, options)
+	folder, remove, err := scratch.Make(shortTempFolder())
+	if err != nil {
+		program.close()
+		return nil, run.Problemf(run.Unavailable, "the pack %s cannot be started: %v", installed.Name, err).Hintf("set TMPDIR to a folder that can be written")
+	}
+	process.removeFolder = sync.OnceFunc(remove)
+	go sweepOnce()
 	config := sdk.ClientConfig()
 	config.StartTimeout = Patience
 	config.Stderr, config.SyncStderr, config.SyncStdout = process.log, process.log, process.log
-	config.UnixSocketConfig = &plugin.UnixSocketConfig{TempDir: shortTempFolder()}
+	config.UnixSocketConfig = &plugin.UnixSocketConfig{TempDir: folder}
 	config.RunnerFunc = func(_ hclog.Logger, command *exec.Cmd, socketFolder string) (runner.Runner, error) {
 		process.env, process.socketFolder = append(command.Env, options.Env...), socketFolder
 		return process, nil
@@ -127,10 +137,17 @@ func (p *Pack) Kill() {
 	p.Close()
 }
 
+// sweepOnce clears up after killed processes. It is here since every server starts a pack, and no call with a plan does.
+var sweepOnce = sync.OnceFunc(func() {
+	for _, folder := range slices.Compact([]string{os.TempDir(), shortTempFolder()}) {
+		scratch.Sweep(folder)
+	}
+})
+
 // shortTempFolder leaves room for go-plugin's names in a socket's path, which
 // has at most 104 bytes.
 func shortTempFolder() string {
-	const room = 104 - len("/plugin-dir4294967295/plugin4294967295\x00")
+	const room = 104 - scratch.NameLength - len("//plugin-dir4294967295/plugin4294967295\x00")
 	for _, folder := range []string{os.TempDir(), "/tmp", os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"} {
 		resolved, err := filepath.EvalSymlinks(folder)
 		if err == nil && filepath.IsAbs(resolved) && len(resolved) <= room {

@@ -24,6 +24,7 @@ type process struct {
 	options      Options
 	env          []string
 	socketFolder string
+	removeFolder func()
 
 	stdout, stderr   *io.PipeReader
 	greeting, logged *Head
@@ -107,9 +108,7 @@ func (p *process) runPlain(stdout, stderr io.Writer) error {
 func (p *process) release() {
 	p.running.Wait()
 	p.program.close()
-	if p.socketFolder != "" {
-		os.RemoveAll(p.socketFolder)
-	}
+	p.removeFolder()
 }
 
 func (p *process) Wait(context.Context) error {
