@@ -58,16 +58,25 @@ func (p *Process) attach(c Command) {
 
 // Finish sends a header, then gives the program the streams of a command, and goes on as [Box.Run] does.
 func (p *Process) Finish(ctx context.Context, header []byte, streams Command) (Exit, error) {
+	// A small input goes with the header, so that the program is woken once.
+	if inMemory, known := streams.Stdin.(interface{ Len() int }); known && len(header)+inMemory.Len() <= smallPipe {
+		whole := bytes.NewBuffer(header)
+		_, _ = io.Copy(whole, streams.Stdin) // Neither can fail.
+		header, streams.Stdin = whole.Bytes(), nil
+	}
 	sent, err := unix.Write(p.feed, header)
 	if err != nil {
 		p.End(0)
 		return Exit{}, ErrStale
 	}
+	p.attach(streams)
 	input := io.Reader(bytes.NewReader(header[sent:]))
 	if streams.Stdin != nil {
 		input = io.MultiReader(input, streams.Stdin)
+	} else if sent == len(header) {
+		p.closeFeed()
+		return p.await(ctx)
 	}
-	p.attach(streams)
 	p.remove(p.feed)
 	feed := os.NewFile(uintptr(p.feed), "stdin")
 	p.feed, p.release = -1, append(p.release, func() { _ = feed.Close() })

@@ -73,8 +73,8 @@ func (a *attempt) takeWarm(bound binding) (place, error) {
 			return slot.RunWarm(ctx, command, command.Args[len(a.plan.Args):])
 		},
 		release: func() {
-			if a.expectsMore() && slot.Usable() {
-				_ = slot.Begin(a.waitingCommand(bound.env, slot.Temp(), slot.Home())) // The next call then starts cold.
+			if a.expectsMore() {
+				slot.BeginSoon(func() box.Command { return a.waitingCommand(bound.env, slot.Temp(), slot.Home()) })
 			}
 			pool.Put(slot)
 		},

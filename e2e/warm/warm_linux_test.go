@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
-
 	"github.com/ael-lang/ael/e2e/rig"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -32,7 +30,7 @@ func (s site) alike(waiter string, outcome run.Outcome, call, input string) run.
 }
 
 const endings = `"""What a script sees, and how it can end."""
-import atexit, json, logging, os, signal, sys, tempfile, threading, time
+import atexit, ctypes, json, logging, os, signal, sys, tempfile, threading, time
 import m
 how = sys.argv[1]
 print(__name__, __doc__, __file__, __spec__, sorted(globals()), sys.argv, sys.path[0], m.NAME, sys.stdin.read())
@@ -52,6 +50,7 @@ if how == "message": sys.exit("no good")
 if how == "raise": json.loads("{")
 if how == "interrupt": raise KeyboardInterrupt
 if how == "signal": os.kill(os.getpid(), signal.SIGUSR1)
+if how == "late": libc = ctypes.CDLL(None); libc.on_exit(libc.abort, None)
 if how == "denied": open("key.txt")
 if how == "flood": print("x" * 20000)
 `
@@ -61,7 +60,7 @@ func TestAWarmPythonScriptEndsAsAColdOneDoes(t *testing.T) {
 	s := serve(t, both("script", fields), map[string]string{"app/main.py": endings, "app/m.py": "NAME = 'sibling'\nprint('in m')"})
 	for how, outcome := range map[string]run.Outcome{
 		"plain": run.OK, "held": run.OK, "thread": run.OK, "status": run.Failed, "message": run.Failed, "raise": run.Failed,
-		"interrupt": run.Signaled, "signal": run.Signaled, "denied": run.Failed,
+		"interrupt": run.Signaled, "signal": run.Signaled, "late": run.Signaled, "denied": run.Failed,
 	} {
 		s.alike("main.py", outcome, "script", `{"how":"`+how+`","more":"é \n\"$x"}`)
 	}
@@ -197,9 +196,7 @@ PID, lock, release = os.getpid(), threading.Lock(), threading.Event()
 lock.acquire()
 threading.Thread(target=lambda: (release.wait(), lock.release())).start()`,
 	})
-	if abi, _ := landlock.LandlockGetABIVersion(); abi < 6 || exec.Command("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "true").Run() != nil {
-		rig.Lacking(t, "a host that can keep a template", "use Linux 6.12 or later, with user namespaces")
-	}
+	needTemplates(t)
 	s := served(t, p)
 	for call, want := range map[string]string{"plain": "True False [] 300", "generator": "ok", "threaded": "True", "mapped": "0", "daemon": ""} {
 		drawn := map[string]bool{}

@@ -6,12 +6,16 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ael-lang/ael/core/box/wire"
 )
+
+// mostProcesses is the highest limit that the kernel takes.
+const mostProcesses = 1 << 22
 
 // groups are a box's control groups. They last as long as the box, so a run
 // pays only for joining them, and its counts are differences.
@@ -28,6 +32,11 @@ type groups struct {
 
 	killed, refusedForks, cpu counter
 	peak                      counter
+
+	// The files that hold the limits, in the order in which they can be raised.
+	memoryFiles, processFiles []int
+	// extraMemory and extraProcesses are allowed on top of the limits, for a template.
+	extraMemory, extraProcesses int64
 }
 
 // A counter is a number in a control file. The zero value is always 0.
@@ -36,6 +45,8 @@ type counter struct {
 	// label comes before the number, unless the file holds only that.
 	label  string
 	before int64
+	// paused is set while what is counted is not the run's doing.
+	paused bool
 }
 
 func (c *counter) total() int64 {
@@ -53,7 +64,12 @@ func (c *counter) total() int64 {
 	return 0
 }
 
-func (c *counter) thisRun() int64 { return c.total() - c.before }
+func (c *counter) thisRun() int64 {
+	if c.paused {
+		return 0
+	}
+	return c.total() - c.before
+}
 
 func (g *groups) create(name string, limits wire.Limits, holdsStarter bool) error {
 	if holdsStarter && !limits.Unified && limits.Processes > 0 {
@@ -123,8 +139,44 @@ func (g *groups) set(parent, file string, value int64) error {
 		return err
 	}
 	defer unix.Close(fd)
-	_, err = unix.Write(fd, strconv.AppendInt(nil, value, 10))
-	return failed("set "+file, err)
+	return failed("set "+file, writeNumber(fd, value))
+}
+
+// setLimit keeps the file open, since the thread that may have to change it could not open it.
+func (g *groups) setLimit(files *[]int, parent, file string, value int64) error {
+	fd, err := g.open(parent, file, unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	*files = slices.Insert(*files, 0, fd)
+	return failed("set "+file, writeNumber(fd, value))
+}
+
+func writeNumber(fd int, value int64) error {
+	_, err := unix.Write(fd, strconv.AppendInt(nil, value, 10))
+	return err
+}
+
+// allow puts the limits that far above the declared ones.
+func (g *groups) allow(memory, processes int64) error {
+	return errors.Join(
+		move(g.memoryFiles, &g.extraMemory, memory, g.limits.Memory+memory),
+		move(g.processFiles, &g.extraProcesses, processes, min(g.limits.Processes+processes, mostProcesses)))
+}
+
+func move(files []int, extra *int64, to, limit int64) (err error) {
+	if *extra == to {
+		return nil
+	}
+	each := slices.All(files)
+	if to < *extra {
+		each = slices.Backward(files)
+	}
+	for _, fd := range each {
+		err = errors.Join(err, writeNumber(fd, limit))
+	}
+	*extra = to
+	return failed("change a limit", err)
 }
 
 func (g *groups) watch(c *counter, parent, file, label string) (err error) {
@@ -140,12 +192,12 @@ func (g *groups) limitMemory() error {
 	}
 	var err, swapErr error
 	if g.limits.Unified {
-		err = errors.Join(g.set(parent, "memory.max", limit), g.watch(&g.killed, parent, "memory.events", "oom_kill "))
+		err = errors.Join(g.setLimit(&g.memoryFiles, parent, "memory.max", limit), g.watch(&g.killed, parent, "memory.events", "oom_kill "))
 		swapErr = g.set(parent, "memory.swap.max", 0)
 		g.watchPeak("memory.peak")
 	} else {
-		err = errors.Join(g.set(parent, "memory.limit_in_bytes", limit), g.watch(&g.killed, parent, "memory.oom_control", "oom_kill "))
-		if swapErr = g.set(parent, "memory.memsw.limit_in_bytes", limit); swapErr != nil {
+		err = errors.Join(g.setLimit(&g.memoryFiles, parent, "memory.limit_in_bytes", limit), g.watch(&g.killed, parent, "memory.oom_control", "oom_kill "))
+		if swapErr = g.setLimit(&g.memoryFiles, parent, "memory.memsw.limit_in_bytes", limit); swapErr != nil {
 			swapErr = g.set(parent, "memory.swappiness", 0)
 		}
 		g.watchPeak("memory.max_usage_in_bytes")
@@ -175,12 +227,11 @@ func (g *groups) resetPeak() error {
 }
 
 func (g *groups) limitProcesses() error {
-	const mostPossible = 1 << 22
 	parent := g.limits.ProcessesGroup
 	if g.limits.Processes == 0 {
 		return nil
 	}
-	return errors.Join(g.set(parent, "pids.max", min(g.limits.Processes, mostPossible)), g.watch(&g.refusedForks, parent, "pids.events", "max "))
+	return errors.Join(g.setLimit(&g.processFiles, parent, "pids.max", min(g.limits.Processes, mostProcesses)), g.watch(&g.refusedForks, parent, "pids.events", "max "))
 }
 
 func (g *groups) countCPU() error {
@@ -216,15 +267,18 @@ func (g *groups) reached() (limit string) {
 func (g *groups) measure(end *wire.End) {
 	end.CPU = max(end.CPU, g.cpuNanoseconds())
 	if g.peak.fd != 0 {
-		end.PeakMemory = g.peak.total()
+		end.PeakMemory = g.peak.total() - g.extraMemory
 	}
 }
 
-func (g *groups) reset() error {
-	for _, c := range []*counter{&g.killed, &g.refusedForks, &g.cpu} {
-		c.before = c.total()
+func (g *groups) reset(keepsTemplate bool) (err error) {
+	if !keepsTemplate {
+		err = g.allow(0, 0)
 	}
-	return g.resetPeak()
+	for _, c := range []*counter{&g.killed, &g.refusedForks, &g.cpu} {
+		c.before, c.paused = c.total(), false
+	}
+	return errors.Join(err, g.resetPeak())
 }
 
 func (g *groups) remove() {

@@ -26,6 +26,10 @@ type run struct {
 	exited     bool
 	// birth is where a process that is forked from a template makes itself known.
 	birth int
+	// lastBreath hangs up when all processes of such a run are exiting.
+	lastBreath int
+	// answered is set once the core has been sent the end.
+	answered bool
 	// forceAt is set once the program has been asked to stop.
 	forceAt time.Time
 	// traced are the threads that were there when it was asked.
@@ -38,8 +42,11 @@ type run struct {
 func (b *box) run(start *wire.Start, descriptors []int) (err error) {
 	if b.template != nil && !b.template.serves(start) {
 		(&run{box: b}).endTree()
+		if err := b.groups.reset(false); err != nil {
+			return err
+		}
 	}
-	r := &run{box: b, Start: start, birth: closed}
+	r := &run{box: b, Start: start, birth: closed, lastBreath: closed}
 	if failure := r.start(descriptors); failure != nil {
 		setFailure(&r.end, failure)
 	} else {
@@ -48,29 +55,38 @@ func (b *box) run(start *wire.Start, descriptors []int) (err error) {
 	if err != nil || !r.sparesTemplate() {
 		r.endTree()
 	}
-	r.checkLimits()
-	b.groups.measure(&r.end)
-	r.end.Refused = b.network.finish()
-	kept := b.scratch.keep(start.Keep)
-	err = errors.Join(err, core.Send(&r.end, kept...))
+	err = errors.Join(err, r.answer())
 
 	// The caller has its answer, and does not wait for the rest.
-	wire.CloseAll(append(r.held, kept...))
-	return errors.Join(err, b.scratch.clear(), b.groups.reset())
+	wire.CloseAll(r.held)
+	return errors.Join(err, b.scratch.clear(), b.groups.reset(b.template != nil))
+}
+
+func (r *run) answer() error {
+	if r.answered {
+		return nil
+	}
+	r.answered = true
+	r.checkLimits()
+	r.groups.measure(&r.end)
+	r.end.Refused = r.network.finish()
+	kept := r.scratch.keep(r.Keep)
+	r.held = append(r.held, kept...)
+	return core.Send(&r.end, kept...)
 }
 
 // watch returns when the run is over, or has to be. An error means that the core is gone.
 func (r *run) watch() (err error) {
 	var waits []unix.PollFd
 	for {
-		waits = r.network.appendWaits(append(waits[:0], readable(wire.Socket), readable(r.pidfd), readable(r.birth)))
+		waits = r.network.appendWaits(append(waits[:0], readable(wire.Socket), readable(r.pidfd), readable(r.birth), readable(r.lastBreath)))
 		if r.exited {
 			waits[1].Fd = closed
 		}
 		await(waits, r.patience())
-		r.network.serve(waits[3:])
+		r.network.serve(waits[4:])
 		if waits[2].Revents != 0 {
-			if err := r.welcome(); err != nil {
+			if err := r.attendBirth(); err != nil {
 				return err
 			}
 		}
@@ -79,6 +95,15 @@ func (r *run) watch() (err error) {
 		// Children get the grace period too, even if their parent needed none.
 		if r.exited && (!stopping || !left) || stopping && time.Now().After(r.forceAt) || r.checkLimits() {
 			return nil
+		}
+		if waits[3].Revents != 0 {
+			if r.lastBreath = closed; waits[3].Revents&unix.POLLHUP != 0 && !stopping && r.endsEarly() {
+				err := r.answer()
+				for ; !r.exited; r.reap() {
+					await(waits[1:2], reapTick)
+				}
+				return err
+			}
 		}
 		if waits[0].Revents == 0 {
 			continue

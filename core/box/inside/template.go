@@ -4,8 +4,10 @@ package inside
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -20,21 +22,29 @@ const templateDescriptor = 4
 // A template is a program that stays in the box and forks the process of each run.
 //
 // For each run it is sent a seccomp program, with these descriptors: a Landlock
-// ruleset, a socket, and the run's streams. It forks twice, so that the run is
-// the helper's child. The run takes on both rules, which keep it from the
-// template, writes its pid to the socket, and goes on once it is sent a byte.
+// ruleset, a socket, and the run's streams. Each message on that socket waits for a byte:
 //
-// A program that closes the sockets instead is the run itself, like any other.
+//  1. The template sends "?", and the box's limits make room for it. The answer is
+//     "1" if the run must copy all memory that it shares with the template.
+//  2. It forks twice, so that the run is the helper's child. The run takes on both
+//     rules, which keep it from the template, and sends its pid, with the filter's
+//     listener if it could have one.
+//
+// A program that closes the sockets instead, or sends its own pid, is the run itself, like any other.
 type template struct {
 	pid, socket, ruleset int
 	filter               []byte
 	start                *wire.Start
+	// cost is what its start took, once it has asked to fork.
+	cost *cost
 }
 
-// mayFork is false where a run could reach its template, and where the template would count against its limits.
+// A cost is what a cold run would have used by the time of the fork.
+type cost struct{ memory, cpu int64 }
+
+// mayFork is false where a run could reach its template.
 func (r *run) mayFork() bool {
-	return r.Forks && r.isInit() && r.startsDirectly() && r.abi >= abiScopes &&
-		r.Limits.Memory == 0 && r.Limits.CPU == 0 && r.Limits.Processes == 0
+	return r.Forks && r.isInit() && r.startsDirectly() && r.abi >= abiScopes
 }
 
 func (t *template) serves(start *wire.Start) bool {
@@ -47,6 +57,7 @@ func (r *run) startFromTemplate(streams []int) (err error) {
 	if r.template == nil {
 		err = r.startTemplate(streams)
 	} else {
+		r.groups.cpu.paused = true
 		err = r.follow(r.template.pid)
 	}
 	if err != nil {
@@ -114,22 +125,65 @@ func (t *template) makeFilter() error {
 	return err
 }
 
-// welcome makes the process that was forked the run's program.
-func (r *run) welcome() error {
-	birth := r.birth
-	r.birth = closed
-	var digits [16]byte
-	size, _ := unix.Read(birth, digits[:])
-	pid, err := strconv.Atoi(string(digits[:max(size, 0)]))
-	if err != nil || r.exited || r.template == nil {
+// attendBirth answers one message of the template's, or of the process that it forked.
+func (r *run) attendBirth() error {
+	var text, control [32]byte
+	size, controlSize, _, _, _ := unix.Recvmsg(r.birth, text[:], control[:], unix.MSG_CMSG_CLOEXEC)
+	listener := closed
+	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
+		if attached, _ := unix.ParseUnixRights(&messages[0]); len(attached) > 0 {
+			listener, r.held = attached[0], append(r.held, attached...)
+		}
+	}
+	said := string(text[:max(size, 0)])
+	pid, _ := strconv.Atoi(said)
+	birth, expected := r.birth, r.template != nil && !r.exited
+	var err error
+	switch {
+	case expected && said == "?":
+		err = r.makeRoom()
+	case expected && r.template.cost != nil && pid > 0 && pid != r.template.pid:
+		r.birth, err = closed, r.welcome(pid, listener)
+	default:
+		r.birth, r.groups.cpu.paused = closed, false
 		r.forgetTemplate()
-		return nil //nolint:nilerr // The program has declined.
+		err = r.groups.allow(0, 0)
 	}
-	if err := r.follow(pid); err != nil {
-		return err
+	if err == nil {
+		_ = unix.Send(birth, []byte(strconv.Itoa(count(r.Limits.Memory > 0))), unix.MSG_NOSIGNAL) // If it has ended, watch sees that.
 	}
-	_ = unix.Send(birth, digits[:1], unix.MSG_NOSIGNAL) // If it has ended, watch sees that.
-	return nil
+	return err
+}
+
+// makeRoom keeps the template, and the process between the two forks, from counting against the run.
+// The template is measured before anything of the program's has run.
+func (r *run) makeRoom() error {
+	if r.template.cost == nil {
+		r.template.cost = &cost{memory: privateMemory(r.template.pid), cpu: r.groups.cpu.thisRun()}
+	}
+	r.groups.cpu.paused = true
+	return r.groups.allow(r.template.cost.memory, 2)
+}
+
+// welcome makes the process that was forked the run's program. It begins with the CPU time that a cold one would have used.
+func (r *run) welcome(pid, listener int) error {
+	r.groups.cpu.before, r.groups.cpu.paused = r.groups.cpu.total()-r.template.cost.cpu, false
+	r.end.CPU -= cpuTime(pid)
+	if showsStatus(pid) {
+		r.lastBreath = listener
+	}
+	return errors.Join(r.groups.allow(r.template.cost.memory, 1), r.follow(pid))
+}
+
+func privateMemory(pid int) (size int64) {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	for line := range strings.Lines(string(status)) {
+		if words := strings.Fields(line); len(words) == 3 && (words[0] == "RssAnon:" || words[0] == "VmPTE:") {
+			kibibytes, _ := strconv.ParseInt(words[1], 10, 64)
+			size += kibibytes << 10
+		}
+	}
+	return size
 }
 
 // sparesTemplate holds if the run ended by itself and left no process. Otherwise

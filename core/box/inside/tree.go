@@ -3,10 +3,10 @@
 package inside
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -113,15 +113,21 @@ func (r *run) resume(thread int, status unix.WaitStatus) {
 
 type process struct{ pid, parent, group int }
 
+// readStat returns a process's name, which may hold anything, and the fields that follow it.
+func readStat(pid int) (name string, fields []string) {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	_, stat, _ := strings.Cut(string(data), "(")
+	end := strings.LastIndexByte(stat, ')')
+	return stat[:max(end, 0)], strings.Fields(stat[end+1:])
+}
+
 func readProcess(pid int) (process, bool) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// After the name, which may hold anything, come the state, the parent and the group.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if err != nil || len(fields) < 3 {
+	_, fields := readStat(pid)
+	if len(fields) < 3 {
 		return process{}, false
 	}
-	parent, _ := strconv.Atoi(string(fields[1]))
-	group, _ := strconv.Atoi(string(fields[2]))
+	parent, _ := strconv.Atoi(fields[1])
+	group, _ := strconv.Atoi(fields[2])
 	return process{pid, parent, group}, group > 0
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ael-lang/ael/core/box"
@@ -15,6 +16,8 @@ import (
 const (
 	// lastWords is the time that a resident gets to save its work once its input is closed.
 	lastWords = 2 * time.Second
+	// answerLeaves is about the time for which starting a process would compete with an answer on its way.
+	answerLeaves = time.Millisecond
 	// Longer arguments go to a cold start, where the kernel says whether they are too long.
 	mostArgumentBytes = 100 << 10
 )
@@ -26,6 +29,8 @@ type Slot struct {
 	process *box.Process
 	// began is the command that the process was started with.
 	began box.Command
+	// settle returns once the process that was asked for with BeginSoon has been started, or will not be.
+	settle func(wanted bool)
 }
 
 // Open makes a slot with no process yet.
@@ -34,13 +39,14 @@ func Open(kind Kind, policy box.Policy) (*Slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Slot{Box: b, kind: kind}, nil
+	return &Slot{Box: b, kind: kind, settle: func(bool) {}}, nil
 }
 
 func (s *Slot) waiting() bool { return s.process != nil && !s.process.Over() }
 
 // usable is false for a warm process that has died, so that no call is blamed for that.
 func (s *Slot) usable() bool {
+	s.settle(true)
 	if s.kind == Resident && s.waiting() {
 		return s.Current()
 	}
@@ -56,6 +62,21 @@ func (s *Slot) Begin(command box.Command) (err error) {
 	s.began = command
 	s.process, err = s.Box.Begin(command)
 	return err
+}
+
+// BeginSoon is Begin for when the last call's answer has left, or else the slot is needed.
+// If that fails, the next call starts cold.
+func (s *Slot) BeginSoon(command func() box.Command) {
+	var once sync.Once
+	settle := func(wanted bool) {
+		once.Do(func() {
+			if wanted && s.Usable() {
+				_ = s.Begin(command())
+			}
+		})
+	}
+	s.settle = settle
+	time.AfterFunc(answerLeaves, func() { settle(true) })
 }
 
 // RunWarm gives the waiting process its call, with these of the command's arguments.
@@ -117,6 +138,7 @@ func (s *Slot) dismiss() {
 
 // Close ends the process and the box.
 func (s *Slot) Close() {
+	s.settle(false)
 	s.dismiss()
 	s.Box.Close()
 }

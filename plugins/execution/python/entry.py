@@ -13,27 +13,28 @@ import re
 # The program and its children get neither the requests nor the replies.
 requests, replies = open(os.dup(0), "rb"), open(3, "wb")
 os.set_inheritable(3, False)
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+with open(os.devnull, "rb", buffering=0) as nothing:
+    os.dup2(nothing.fileno(), 0)
 PLAIN_HINTS = (int, float, str, bool, list, dict, None, "int", "float", "str", "bool", "list", "dict", "None")
+CONVERTED_KEY = re.compile(r'"(?:[-\d][-+.\de]*|true|false|null)": ')
 loop = None
 
 
-def load() -> object:
+def prepare() -> object:
+    """Gives a function that loads the program. Until then, none of it has run."""
     sys.argv = [program or module_name]
     if own_folder:
         sys.path.insert(0, os.path.dirname(os.path.realpath(program)) if program else os.getcwd())
     if module_name:
-        __import__(module_name)
-        return sys.modules[module_name]
-    from importlib.machinery import ModuleSpec, SourceFileLoader
-
+        return lambda: __import__(module_name) and sys.modules[module_name]
     name = os.path.splitext(os.path.basename(program))[0]
     name = name + "_" if name in sys.modules or name == "__main__" else name
     module = sys.modules[name] = type(sys)(name)
-    module.__file__, module.__loader__ = program, SourceFileLoader(name, program)
-    module.__spec__ = ModuleSpec(name, module.__loader__, origin=program)
-    exec(module.__loader__.source_to_code(module.__loader__.get_data(program), program), vars(module))
-    return module
+    # These are importlib's classes, without the time that it takes to import.
+    module.__file__, module.__loader__ = program, sys.modules["_frozen_importlib_external"].SourceFileLoader(name, program)
+    module.__spec__ = sys.modules["_frozen_importlib"].ModuleSpec(name, module.__loader__, origin=program)
+    code = module.__loader__.source_to_code(module.__loader__.get_data(program), program)
+    return lambda: exec(code, vars(module)) or module
 
 
 def find(owner: object, name: str) -> object:
@@ -48,7 +49,7 @@ def find(owner: object, name: str) -> object:
 def encode(result: object) -> str:
     try:
         reply = json.dumps({"result": result}, allow_nan=False)
-        if not re.search(r'"(?:[-\d][-+.\de]*|true|false|null)": ', reply):  # The keys 1 and "1" would collide.
+        if not CONVERTED_KEY.search(reply):  # The keys 1 and "1" would collide.
             return reply
     except (TypeError, ValueError):
         pass
@@ -84,6 +85,10 @@ def failure(error: Exception) -> str:
 
 
 try:
+    try:
+        load = prepare()
+    finally:
+        globals().pop("await_call", id)(requests.fileno())  # A warm start gives that function.
     function, broken = load(), None
     for name in entry.split("."):
         function = find(function, name)

@@ -12,6 +12,8 @@ import (
 var (
 	//go:embed warm_imports.py
 	importsSource string
+	//go:embed warm_pages.py
+	pagesSource string
 	//go:embed warm_template.py
 	templateSource string
 	//go:embed warm.py
@@ -31,7 +33,7 @@ func waiting(d sdk.Declaration, version, module string) *sdk.Waiting {
 	if !hasAuditHooks || !plainSource || runsOther {
 		return nil
 	}
-	adapter, entry := importsSource+"\n\n"+templateSource+"\n\n"+warmSource, ""
+	adapter, entry := strings.Join([]string{importsSource, pagesSource, templateSource, warmSource}, "\n\n"), ""
 	if d.Entry != "" {
 		entry = entrySource
 	}

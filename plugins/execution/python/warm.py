@@ -1,11 +1,17 @@
 # Waits for the call, and then runs the program as Python would have.
 
 
-def read_exactly(size: int) -> bytes:
-    data = b""
-    while len(data) < size:
-        data += os.read(0, size - len(data)) or os._exit(0)
-    return data
+PR_GET_DUMPABLE, PR_SET_NAME = 3, 15
+
+
+def await_call(descriptor: int) -> None:
+    def read(size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            data += os.read(descriptor, size - len(data)) or os._exit(0)
+        return data
+
+    sys.argv += map(os.fsdecode, read(int(read(8), 16)).split(b"\0")[:-1])
 
 
 def end_own_modules() -> None:
@@ -33,7 +39,7 @@ def flush_files(first_descriptor: int) -> None:
 def exit_early() -> None:
     """Taking the libraries apart would be most of a short run. Any but a plain end is left to Python."""
     threads = getattr(sys.modules.get("threading"), "active_count", int)()
-    if status not in range(256) or threads > 1 or not ctypes or (sys.stdout, sys.stderr) != (sys.__stdout__, sys.__stderr__):
+    if status not in range(256) or threads > 1 or not libc or (sys.stdout, sys.stderr) != (sys.__stdout__, sys.__stderr__):
         return
     try:
         sys.stdout.flush(), sys.stderr.flush()
@@ -42,7 +48,11 @@ def exit_early() -> None:
     flush_files(3)  # The collector can close a file before its buffer.
     end_own_modules()
     flush_files(0)
-    c_exit(status)
+    # With this name, the sandbox answers without waiting for the kernel to free the process.
+    if forks and os.stat("/proc/self/fd").st_size <= 3 and libc.prctl(PR_GET_DUMPABLE) == 1:
+        libc.getrusage(0, usage)
+        libc.prctl(PR_SET_NAME, b"ended %d" % usage[4])
+    libc.exit(status)
 
 
 def without_adapter(hook: object) -> object:
@@ -64,11 +74,11 @@ def compile_program() -> object:
         return None
 
 
-may_fork, status, c_exit = offered(), None, ctypes and ctypes.PyDLL(None).exit
+may_fork, status, usage = offered(), None, libc and (ctypes.c_long * 18)()  # A struct rusage.
 atexit.register(exit_early)  # The first to be registered is the last to run.
 sys.argv[:] = [program or "-m"]
 if entry:
-    __import__("json")
+    __import__("json"), __import__("re")
     code = compile(entry_source, "<string>", "exec", dont_inherit=True)
 elif module_name:
     __import__("runpy")
@@ -76,7 +86,7 @@ if own_folder:
     sys.path.insert(0, os.path.dirname(os.path.realpath(program)) if program else FOLDER)
 preload_all()
 last_preloaded = next(reversed(sys.modules))
-forks = may_fork and ctypes and not shares_something() and not keeps_threads()
+forks = may_fork and libc and not shares_something()
 gc.freeze()
 if forks:
     serve_forks()
@@ -88,12 +98,14 @@ vars(main).update({name: value for name, value in AS_STARTED.items() if name.sta
 sys.modules["__main__"] = main
 if entry:
     sys.argv[:], sys.path[: len(own_folder)] = ["-c", program, module_name, entry], own_folder
+    main.await_call = await_call
 elif program:
     code = compile_program()
     main.__file__, main.__cached__ = program, None
     main.__loader__ = sys.modules["_frozen_importlib_external"].SourceFileLoader("__main__", program)
 
-sys.argv += map(os.fsdecode, read_exactly(int(read_exactly(8), 16)).split(b"\0")[:-1])
+if not entry:
+    await_call(0)
 if program and not code:
     os.execve(sys.executable, COMMAND[: COMMAND.index(b"-c")] + sys.argv, ENVIRONMENT)
 try:

@@ -17,8 +17,10 @@ import os
 
 try:
     import ctypes
+
+    libc = ctypes.PyDLL(None)
 except ImportError:
-    ctypes = None
+    libc = None
 
 # The program may have modules of these names.
 for name in {"ctypes", "ctypes._endian", "struct", "types", "sysconfig"} - BUILT_IN:
@@ -104,7 +106,7 @@ def import_library(name: str, members: list) -> bool:
     importing, printed = name, os.fstat(1).st_size
     try:
         __import__(name, fromlist=members)
-        ctypes and ctypes.CDLL(None).fflush(None)
+        libc and libc.fflush(None)
     except BaseException:
         start_again()
     if os.fstat(1).st_size != printed:
@@ -129,15 +131,15 @@ def start_again() -> None:
     """Leaves to the call an import that prints, fails or acts."""
     global importing
     name, importing = importing, None
-    restore_streams()
+    take_streams(streams)
     os.chdir(FOLDER)
     os.execve(sys.executable, COMMAND + [name], ENVIRONMENT)
 
 
-def restore_streams() -> None:
-    for number, saved in zip(STREAMS, streams):
-        os.dup2(saved, number)
-        os.close(saved)
+def take_streams(descriptors: list) -> None:
+    for number, descriptor in zip(STREAMS, descriptors):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
 
 
 def preload_all() -> None:
@@ -155,7 +157,7 @@ def preload_all() -> None:
             preload_file(program, "", set())
     except Exception:
         pass  # The call meets the same fault, and reports it.
-    restore_streams()
+    take_streams(streams)
 
 
 with open("/proc/self/cmdline", "rb") as listed:
