@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -91,12 +92,15 @@ func BenchmarkMCP(b *testing.B) {
 }
 
 func BenchmarkMCPStart(b *testing.B) {
-	// The servers are closed afterwards, so that their exits are not timed.
+	// A server ends in the gap, untimed. Left running, they would use up the memory that a virtual
+	// machine has touched before, and then the first touch of each page would be what is timed.
+	var closing sync.WaitGroup
+	defer closing.Wait()
 	starting := func(name string, launch func() *exec.Cmd) side {
 		return side{name, func() error {
 			c, err := connectMCP(launch())
 			if err == nil {
-				b.Cleanup(c.close)
+				closing.Go(c.close)
 			}
 			return err
 		}}

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -24,7 +23,7 @@ func privateCopy(original *os.File) (*verified, error) {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
 	file := os.NewFile(uintptr(descriptor), "ael-pack")
-	if _, err = io.Copy(file, original); err == nil {
+	if err = copyInKernel(descriptor, int(original.Fd())); err == nil {
 		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SEAL|unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK)
 	}
 	if err != nil {
@@ -32,6 +31,15 @@ func privateCopy(original *os.File) (*verified, error) {
 		return nil, err
 	}
 	return &verified{path: descriptorPath(descriptor), file: file}, nil
+}
+
+func copyInKernel(to, from int) error {
+	for {
+		copied, err := unix.Sendfile(to, from, nil, 1<<30)
+		if copied <= 0 && !errors.Is(err, unix.EINTR) {
+			return os.NewSyscallError("sendfile", err)
+		}
+	}
 }
 
 func descriptorPath(descriptor int) string { return "/proc/self/fd/" + strconv.Itoa(descriptor) }

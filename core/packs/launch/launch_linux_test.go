@@ -3,6 +3,7 @@ package launch
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,10 @@ import (
 func TestMain(m *testing.M) {
 	switch act, detail, _ := strings.Cut(os.Getenv("ACT"), " "); act {
 	case "":
-		os.Exit(m.Run())
+		home, _ := os.MkdirTemp("", "home")
+		defer os.RemoveAll(home)
+		os.Setenv("AEL_HOME", home)
+		m.Run()
 	case "serve":
 		sdk.ServeRuntime(witness{})
 	case "newer":
@@ -74,11 +78,11 @@ func observe(pack *Pack) *packpb.ProbeResponse {
 }
 
 func installedAt(path string) *packs.Installed {
-	digest, err := digestOf(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		panic(err)
 	}
-	return &packs.Installed{Pin: packs.Pin{Name: "test/pack"}, Path: path, Digest: digest}
+	return &packs.Installed{Pin: packs.Pin{Name: "test/pack"}, Path: path, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(data))}
 }
 
 var self = sync.OnceValue(func() *packs.Installed { return installedAt("/proc/self/exe") })

@@ -1,11 +1,12 @@
 package launch
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 
+	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -28,24 +29,34 @@ func openVerified(installed *packs.Installed) (*verified, error) {
 	if err != nil {
 		return nil, run.Problemf(run.Unavailable, "cannot make a private copy of the pack %s: %v", installed.Name, err)
 	}
-	digest, err := digestOf(program.path)
-	if err == nil && digest != installed.Digest {
-		err = fmt.Errorf("%s has changed since its signature was verified (its digest is %s, not %s)", installed.Path, digest, installed.Digest)
-	}
-	if err != nil {
+	if err := program.check(installed); err != nil {
 		program.close()
 		return nil, installed.Damaged(err)
 	}
 	return program, nil
 }
 
-func digestOf(path string) (string, error) {
-	file, err := os.Open(path)
+// check keeps hints in the cache, which make the next check quicker and cannot change its answer.
+func (v *verified) check(installed *packs.Installed) error {
+	file, err := os.Open(v.path)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), err
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	cached := filepath.Join(home.Cache(), "hashes", filepath.Base(installed.Path))
+	hints, _ := os.ReadFile(cached)
+	digest, states, err := digestOf(file, info.Size(), hints)
+	switch {
+	case err != nil:
+		return err
+	case digest != installed.Digest:
+		return fmt.Errorf("%s has changed since its signature was verified (its digest is %s, not %s)", installed.Path, digest, installed.Digest)
+	case !bytes.Equal(states, hints):
+		_ = home.ReplaceCached(cached, states)
+	}
+	return nil
 }

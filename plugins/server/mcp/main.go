@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,10 +13,6 @@ import (
 func main() { channel.Main(serve) }
 
 func serve(ctx context.Context, host *channel.Host) error {
-	// The SDK makes 64 KiB of garbage for each request, so in a heap this small the
-	// collector would run every few calls. Memory that is never touched costs nothing.
-	ballast := make([]byte, 8<<20)
-	defer runtime.KeepAlive(ballast)
 	group, ctx := errgroup.WithContext(ctx)
 	if host.Stdin != nil {
 		group.Go(func() error { return serveStdio(ctx, host) })

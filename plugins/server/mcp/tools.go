@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,8 +26,13 @@ type request struct {
 	*exchange
 }
 
+// The SDK makes 64 KiB of garbage for each request, so in a heap this small the collector would run
+// every few calls. Memory that is never touched costs nothing, but for one collection, which a start is spared.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 8<<20) })
+
 func (t tool) handler() mcp.ToolHandler {
 	return func(ctx context.Context, asked *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ballast()
 		r := &request{asked, exchangeOf(asked)}
 		defer func() { r.withdrawn.Store(ctx.Err() != nil) }()
 		// The SDK leaves ctx alive when a client hangs up.
