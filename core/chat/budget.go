@@ -25,6 +25,23 @@ func (b *Budget) String() string {
 	return fmt.Sprintf("%d used, of a limit of %d", b.spent, b.limit)
 }
 
+// Left is what a receiver may use. It is at least one, which no turn fits in, since a limit of zero is no limit.
+func (b *Budget) Left() int64 { return max(1, b.limit-b.Spent()) }
+
+// Spent is what has been used.
+func (b *Budget) Spent() int64 {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.spent
+}
+
+// Charge takes what a receiver has used.
+func (b *Budget) Charge(spent int64) {
+	if spent > 0 {
+		b.settle(0, spent)
+	}
+}
+
 // reserve sets a turn's tokens aside, so that turns at the same time cannot each
 // count on the same ones. It gives what the reply may have, which is none if the input does not fit.
 func (b *Budget) reserve(input, reply int64) (most int64) {

@@ -152,7 +152,9 @@ func (c *conversation) takeTurn() (*reply, error) {
 
 func (c *conversation) exceeded(limit, format string, args ...any) *run.Problem {
 	problem := run.Problemf(run.Limit, format, args...).Hintf("ask for less, or raise grants.%s.limits.%s", c.Name, limit)
-	problem.Limit = limit
+	if problem.Limit = limit; limit == "tokens" && c.Budget.limit < c.Grant.Limits.Tokens {
+		problem.Hint = "ask for less, or raise the lower limit that came with the request: --limit, or what the run that sent this one has left"
+	}
 	return problem
 }
 

@@ -184,6 +184,9 @@ func (s *Service) observe(j *job, perform func() *run.Envelope) {
 	envelope := perform()
 	envelope.ID, envelope.Call = j.record.ID, j.record.Call
 	envelope.Report = shown(j.edition.project.Reports, j.record.Channel, envelope.Report)
+	if j.request.Delegation == nil {
+		envelope.Spent = 0
+	}
 	j.envelope = envelope
 	ended(envelope)
 }

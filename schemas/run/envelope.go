@@ -24,6 +24,8 @@ type Envelope struct {
 	// Enforced names the permissions and limits that held for this run.
 	Enforced []string `json:"enforced,omitempty"`
 	Report   *Report  `json:"report,omitzero"`
+	// Spent is what the run took of its token budget, whatever its report shows. Only the ael that sent the run is told.
+	Spent int64 `json:"spent,omitzero"`
 	// Files are what a run wrote on a worker. They go no further than its caller's core.
 	Files []File `json:"files,omitempty"`
 }

@@ -21,6 +21,8 @@ type Limits struct {
 	Processes   int  `json:"processes,omitzero"`
 	Temp        Size `json:"temp,omitzero"`
 	Concurrency int  `json:"concurrency,omitzero"`
+	// Tokens bounds the models that a node asks. A program's own use of models is not observed.
+	Tokens int64 `json:"tokens,omitzero"`
 }
 
 // Narrow returns the lower of each limit.
@@ -30,7 +32,7 @@ func (l Limits) Narrow(by Limits) Limits {
 		Input: lower(l.Input, by.Input), Output: lower(l.Output, by.Output),
 		Memory: lower(l.Memory, by.Memory), CPU: lower(l.CPU, by.CPU),
 		Processes: lower(l.Processes, by.Processes), Temp: lower(l.Temp, by.Temp),
-		Concurrency: lower(l.Concurrency, by.Concurrency),
+		Concurrency: lower(l.Concurrency, by.Concurrency), Tokens: lower(l.Tokens, by.Tokens),
 	}
 }
 
@@ -60,12 +62,14 @@ func (l *Limits) Set(name, text string) error {
 	case "temp":
 		err = l.Temp.UnmarshalText([]byte(text))
 	case "processes":
-		l.Processes, err = parseCount(text)
+		l.Processes, err = parseCount[int](text)
 	case "concurrency":
-		l.Concurrency, err = parseCount(text)
+		l.Concurrency, err = parseCount[int](text)
+	case "tokens":
+		l.Tokens, err = parseCount[int64](text)
 	default:
 		return Problemf("", "there is no limit named %q", name).
-			Hintf("use deadline, grace, input, output, memory, cpu, processes, temp or concurrency")
+			Hintf("use deadline, grace, input, output, memory, cpu, processes, temp, concurrency or tokens")
 	}
 	if err != nil {
 		return Problemf("", "limit %s: %v", name, err)
@@ -73,12 +77,12 @@ func (l *Limits) Set(name, text string) error {
 	return nil
 }
 
-func parseCount(text string) (int, error) {
+func parseCount[T int | int64](text string) (T, error) {
 	count, err := strconv.Atoi(text)
 	if err != nil || count <= 0 {
 		return 0, fmt.Errorf("%q is not a whole number above zero, such as 8", text)
 	}
-	return count, nil
+	return T(count), nil
 }
 
 // A Duration is written like "500ms".

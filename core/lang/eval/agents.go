@@ -17,13 +17,12 @@ type AgentHost interface {
 	// Send gives a value to a connection. For an event or a callback, the result is whether
 	// it was accepted. A stream's items go to item, which holds the writer back while it blocks.
 	Send(ctx context.Context, connection string, value []byte, item func([]byte)) *run.Envelope
+	// Memory is what the component that runs in ctx shares with its parent and its subagents.
+	Memory(ctx context.Context) value.Pool
 	// Spawn starts a subagent on a list of its arguments, and ends it when ctx ends.
 	// Await gives its outcome, and its place to another.
 	Spawn(ctx context.Context, subagent string, args [][]byte, left project.GrantLimits) (await func() *run.Envelope, refused *run.Problem)
 }
-
-// poolKey has, in a subagent's context, the memory that it shares with its parent.
-type poolKey struct{}
 
 type task struct {
 	name  string
@@ -71,9 +70,9 @@ func (t *thread) spawn(x *check.Operation, args []value.Value) value.Value {
 		encoded[i] = t.AppendJSON(nil, arg, x.Args[i].Info().Type)
 	}
 	left := t.limits
-	pool, spare := t.Share()
-	left.Depth, left.Run.Memory = max(1, t.depthLeft), run.Size(spare)
-	await, refused := t.host.(AgentHost).Spawn(context.WithValue(t.ctx, poolKey{}, pool), x.Target, encoded, left)
+	left.Depth = max(1, t.depthLeft)
+	t.shareMemory()
+	await, refused := t.host.(AgentHost).Spawn(t.ctx, x.Target, encoded, left)
 	if refused != nil {
 		panic(refused)
 	}
@@ -84,13 +83,15 @@ func (t *thread) spawn(x *check.Operation, args []value.Value) value.Value {
 	return value.Int(t.spawned)
 }
 
+func (t *thread) shareMemory() { t.Share(t.host.(AgentHost).Memory(t.ctx)) }
+
 func (t *thread) await(x *check.Operation, args []value.Value) value.Value {
 	awaited, pending := t.tasks[args[0].Int()]
 	if !pending {
 		value.Fail("this task has been awaited already")
 	}
 	delete(t.tasks, args[0].Int())
-	t.Share() // What it has dropped since must not count against its subagents while it waits.
+	t.shareMemory() // What it has dropped since must not count against its subagents while it waits.
 	return t.reply(awaited.name, awaited.await(), x.Type)
 }
 

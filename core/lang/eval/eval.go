@@ -109,8 +109,8 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 	const mostStack = 256 << 20
 	t := &thread{ctx: ctx, host: host, limits: limits, depthLeft: limits.Depth, stackLeft: mostStack}
 	t.Start(int(limits.Run.Memory), func() []value.Value { return t.stack[:t.top] })
-	if pool, shared := ctx.Value(poolKey{}).(*value.Pool); shared && node.IsSubagent() {
-		t.Join(pool)
+	if node.IsSubagent() {
+		t.shareMemory()
 		defer t.Leave()
 	}
 	defer context.AfterFunc(ctx, t.interrupt)()

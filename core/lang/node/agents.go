@@ -58,10 +58,15 @@ func (h *host) logs() run.Live {
 func (h *host) onward(name string, input []byte) *run.Request {
 	return &run.Request{
 		Caller: run.Credential{Channel: h.request.Caller.Channel}, Who: h.request.Who, Traceparent: h.request.Traceparent, Call: name, Input: input,
+		Limits: run.Limits{Tokens: h.budget.Left()},
 	}
 }
 
 func (h *host) Send(ctx context.Context, connection string, value []byte, item func([]byte)) *run.Envelope {
+	return h.send(ctx, h.onward(connection, value), item)
+}
+
+func (h *host) send(ctx context.Context, request *run.Request, item func([]byte)) *run.Envelope {
 	live := run.Live{Approve: h.live.Approve, Events: func(event run.Event) {
 		if event.Kind == run.EventStderr {
 			h.Emit(event)
@@ -70,35 +75,44 @@ func (h *host) Send(ctx context.Context, connection string, value []byte, item f
 		}
 	}}
 	if h.back != nil {
-		return h.back(ctx, h.onward(connection, value), live)
+		return h.askBack(ctx, request, live)
 	}
-	route := h.routes()[connection]
+	route := h.routes()[request.Call]
 	if route == nil {
-		return refused(h.notGranted("edge", connection))
+		return refused(h.notGranted("edge", request.Call))
 	}
-	envelope := h.sender.Send(ctx, route, h.onward(connection, value), live)
+	envelope := h.sender.Send(ctx, route, request, live)
 	if route.Mode.Later() && string(envelope.Result) == "true" {
 		h.Changed()
 	}
 	return envelope
 }
 
+// askBack takes a cost from this process's budget. The one that answers has counted it for the run.
+func (h *host) askBack(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
+	envelope := h.back(ctx, request, live)
+	h.budget.Charge(envelope.Spent)
+	h.spentBack.Add(envelope.Spent)
+	return envelope
+}
+
 // accountFor adds another component's cost, and keeps the place of its problem.
 func (h *host) accountFor(envelope *run.Envelope) *run.Envelope {
-	h.account(&run.Envelope{Started: envelope.Started, Report: envelope.Report})
+	h.account(&run.Envelope{Started: envelope.Started, Report: envelope.Report, Spent: envelope.Spent})
 	return envelope
 }
 
 type senderKey struct{}
 
-// accounted adds the cost of each delivery to the run that made it, unless that has ended and left the value in store.
+// accounted holds each delivery to the tokens that its run has left, and adds the cost to that run, unless that has ended and left the value in store.
 func accounted(carry agent.Carrier) agent.Carrier {
 	return func(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
-		envelope := carry(ctx, request, live)
-		if h, sent := ctx.Value(senderKey{}).(*host); sent {
-			h.accountFor(envelope)
+		h, sent := ctx.Value(senderKey{}).(*host)
+		if !sent {
+			return carry(ctx, request, live)
 		}
-		return envelope
+		request.Limits.Tokens = min(request.Limits.Tokens, h.budget.Left())
+		return h.accountFor(carry(ctx, request, live))
 	}
 }
 
@@ -107,8 +121,11 @@ func (h *host) Caller() run.Identity { return h.request.Who }
 // mostSubagents bounds those of a run, at any depth, that have been spawned and not awaited.
 const mostSubagents = 64
 
-// A family counts a run's subagents. It travels in the context.
-type family struct{ size atomic.Int64 }
+// A family counts a run's subagents, and what they hold. It travels in the context.
+type family struct {
+	size   atomic.Int64
+	memory memory
+}
 
 // A parent holds the places of one component's own subagents, until it ends.
 type parent struct {
@@ -119,10 +136,12 @@ type parent struct {
 type parentKey struct{}
 
 // asParent gives the context for a component's subagents, and how to end them.
-func (h *host) asParent(ctx context.Context) (context.Context, func()) {
-	p := &parent{family: &family{}}
+func (h *host) asParent(ctx context.Context, limits project.GrantLimits) (context.Context, func()) {
+	p := &parent{}
 	if outer, ok := ctx.Value(parentKey{}).(*parent); ok {
 		p.family = outer.family
+	} else {
+		p.family = &family{memory: memory{budget: int(limits.Run.Memory), elsewhere: h.memoryElsewhere(ctx)}}
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, parentKey{}, p))
 	return ctx, func() {
@@ -134,7 +153,7 @@ func (h *host) asParent(ctx context.Context) (context.Context, func()) {
 func (h *host) runHere(ctx context.Context, f *check.Function, input []byte, limits project.GrantLimits) ([]byte, *run.Problem) {
 	if f.Syntax.Keyword != "node" {
 		var end func()
-		ctx, end = h.asParent(ctx)
+		ctx, end = h.asParent(ctx, limits)
 		defer end()
 	}
 	return h.compiled().Run(ctx, f, input, h, limits)
@@ -162,11 +181,18 @@ func (h *host) Spawn(ctx context.Context, name string, args [][]byte, left proje
 		return nil, refusal
 	}
 	subagent := h.components[name]
-	ended := make(chan *run.Envelope, 1)
-	h.sessions.Go(func() { ended <- h.runSubagent(ctx, subagent, inputOf(subagent.Function, args...), left) })
+	ended := make(chan struct{})
+	var envelope *run.Envelope
+	var release func()
+	h.sessions.Go(func() {
+		defer close(ended)
+		envelope, release = h.holdResult(ctx, h.runSubagent(ctx, subagent, inputOf(subagent.Function, args...), left))
+	})
 	return func() *run.Envelope {
-		defer leave()
-		return <-ended
+		<-ended
+		release()
+		leave()
+		return envelope
 	}, nil
 }
 
@@ -184,8 +210,8 @@ func (h *host) runSubagent(ctx context.Context, subagent *Node, input []byte, le
 		return &run.Envelope{Outcome: run.OK, Result: result}
 	}
 	request := h.onward(subagent.Function.Name, input)
-	if request.Limits = left.Run; h.back != nil {
-		return h.back(ctx, request, h.logs())
+	if request.Limits = left.Run.Narrow(request.Limits); h.back != nil {
+		return h.askBack(ctx, request, h.logs())
 	}
 	return h.accountFor(subagent.Run(ctx, request, h.logs()))
 }

@@ -117,10 +117,10 @@ func (h *host) runApart(ctx context.Context, input []byte, limits project.GrantL
 		process = h.newProcess()
 		defer process.Close()
 	}
-	ctx, end := h.asParent(ctx)
+	ctx, end := h.asParent(ctx, limits)
 	defer end()
 	request := h.onward(h.Function.Name, input)
-	request.Limits = limits.Run
+	request.Limits = limits.Run.Narrow(request.Limits)
 	var asking sync.RWMutex
 	envelope := h.accountFor(process.Ask(ctx, request, run.Live{Events: h.Emit}, func(ctx context.Context, asked *run.Request, live run.Live) *run.Envelope {
 		if !asking.TryRLock() {
@@ -131,6 +131,7 @@ func (h *host) runApart(ctx context.Context, input []byte, limits project.GrantL
 	}))
 	end()
 	asking.Lock() // For good: nothing more is sent in this run's name.
+	h.forgetMemory(ctx)
 	switch envelope.Outcome {
 	case run.OK:
 		return envelope.Result, nil
@@ -146,10 +147,15 @@ func (h *host) answer(ctx context.Context, asked *run.Request, live run.Live) *r
 	if asked.Call == approval && !h.Function.Syntax.Isolated {
 		return agent.Answer(h.live.Approve != nil && h.live.Approve(ctx, string(asked.Input)))
 	}
+	if asked.Call == memoryQuestion && h.Function.Syntax.Keyword != "node" {
+		return h.answerMemory(ctx, asked.Input)
+	}
 	subagent := h.components[asked.Call]
 	if subagent == nil || !subagent.Function.Syntax.Isolated ||
 		!slices.ContainsFunc(h.inside(), func(f *check.Function) bool { return slices.Contains(f.Spawns(), subagent.Function) }) {
-		return h.Send(ctx, asked.Call, asked.Input, func(item []byte) { live.Events(run.Event{Kind: run.EventItem, Data: item}) })
+		request := h.onward(asked.Call, asked.Input)
+		request.Limits = request.Limits.Narrow(run.Limits{Tokens: asked.Limits.Tokens})
+		return h.send(ctx, request, func(item []byte) { live.Events(run.Event{Kind: run.EventItem, Data: item}) })
 	}
 	leave, refusal := takePlace(ctx)
 	if refusal != nil {

@@ -70,7 +70,7 @@ func (h *host) innerRequest(c *project.Call, input []byte) *run.Request {
 	asked := h.request.Limits
 	return &run.Request{
 		Caller: h.request.Caller, Who: h.request.Who, Traceparent: h.request.Traceparent, Call: c.Name, Input: input,
-		Limits: run.Limits{Grace: asked.Grace, CPU: asked.CPU, Processes: asked.Processes, Temp: asked.Temp},
+		Limits: run.Limits{Grace: asked.Grace, CPU: asked.CPU, Processes: asked.Processes, Temp: asked.Temp, Tokens: h.budget.Left()},
 	}
 }
 
@@ -93,6 +93,7 @@ func (h *host) account(envelope *run.Envelope) *run.Envelope {
 	if problem := envelope.Error; problem != nil && (saysNothingRan(envelope.Outcome) && strings.HasPrefix(problem.Position, call.InputPosition) || envelope.Started) {
 		problem.Position, problem.Excerpt = "", "" // The line of the .ael file says more.
 	}
+	h.budget.Charge(envelope.Spent)
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.acted = h.acted || envelope.Started

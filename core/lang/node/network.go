@@ -41,7 +41,8 @@ func (s *Set) overNetwork(connection *check.Connection) agent.Carrier {
 		}
 		deadline, _ := ctx.Deadline() // A route sets one.
 		sent := &run.Request{
-			Call: edge.Name, Input: request.Input, Traceparent: request.Traceparent, Limits: run.Limits{Grace: run.Duration(networkGrace)},
+			Call: edge.Name, Input: request.Input, Traceparent: request.Traceparent,
+			Limits: run.Limits{Grace: run.Duration(networkGrace), Tokens: request.Limits.Tokens},
 			Delegation: &run.Delegation{
 				ID: uuid.Must(uuid.NewV7()).String(), Remaining: run.Duration(time.Until(deadline)),
 				Tenant: url.PathEscape(request.Who.Tenant) + "/" + request.Who.Name,
@@ -115,6 +116,7 @@ func (i inlet) Close() {
 
 func (i inlet) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 	given := &run.Request{Caller: run.Credential{Channel: request.Caller.Channel}, Who: request.Who, Traceparent: request.Traceparent}
+	given.Limits.Tokens = request.Limits.Tokens
 	if request.Delegation != nil {
 		if !slices.Contains(i.senders, request.Who.Name) {
 			return refused(run.Problemf(run.Denied, "the certificate of %s may not say whom it acts for", request.Who.Name).

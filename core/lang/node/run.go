@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ael-lang/ael/core/agent"
@@ -26,6 +27,8 @@ type host struct {
 	folders map[string]*folder.Folder
 	sender  *agent.Sender
 	budget  *chat.Budget
+	// spentBack is the part of the budget that went on what another process did for this one.
+	spentBack atomic.Int64
 	// sessions counts the terminal calls that are under way, and has a place for each.
 	sessions sync.WaitGroup
 	places   chan struct{}
@@ -36,19 +39,22 @@ type host struct {
 	acted  bool
 	report run.Report
 	stderr tail
+	// heldApart is the memory that the run's own process has told of.
+	heldApart int
 }
 
 // Run implements [serve.Runnable].
 func (n *Node) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 	began := time.Now()
 	h := &host{Node: n, request: request, live: live, folders: map[string]*folder.Folder{}, places: make(chan struct{}, mostSessions)}
-	h.report.Tokens, h.budget = noTokens(), chat.NewBudget(n.grant.Limits.Tokens)
+	h.report.Tokens, h.budget = noTokens(), chat.NewBudget(run.Limits{Tokens: n.grant.Limits.Tokens}.Narrow(request.Limits).Tokens)
 	envelope := &run.Envelope{Call: n.Function.Name, Outcome: run.OK, Report: &h.report}
 	result, problem := h.run(ctx, envelope)
 	if envelope.Result = result; problem != nil {
 		envelope.Fail(h.truthful(problem).At(n.Function.Position()))
 		envelope.Started = envelope.Started && !saysNothingRan(envelope.Outcome)
 	}
+	envelope.Spent = h.budget.Spent() - h.spentBack.Load()
 	envelope.Stderr, h.report.ElapsedMS = h.stderr.stream(), run.Milliseconds(time.Since(began))
 	return envelope
 }

@@ -20,7 +20,7 @@ type Meter struct {
 	epoch    uint64
 	stopped  atomic.Pointer[run.Problem]
 	// pool is set once there are subagents, and has counted the bytes in told.
-	pool *Pool
+	pool Pool
 	told int
 }
 
@@ -78,8 +78,8 @@ func (m *Meter) measure(size int) {
 		m.outOfMemory("it needs more than its %s of memory", m.budget)
 	}
 	if m.pool != nil {
-		if m.tell(held) > m.pool.budget {
-			m.outOfMemory("the run and its subagents together need more than their %s of memory", m.pool.budget)
+		if together, budget := m.tell(held); together > budget {
+			m.outOfMemory("the run and its subagents together need more than their %s of memory", budget)
 		}
 		return
 	}

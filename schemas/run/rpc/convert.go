@@ -57,9 +57,9 @@ func limitsToProto(l run.Limits) map[string]string {
 			written[name] = limit.String()
 		}
 	}
-	for name, limit := range map[string]int{"processes": l.Processes, "concurrency": l.Concurrency} {
+	for name, limit := range map[string]int64{"processes": int64(l.Processes), "concurrency": int64(l.Concurrency), "tokens": l.Tokens} {
 		if limit > 0 {
-			written[name] = strconv.Itoa(limit)
+			written[name] = strconv.FormatInt(limit, 10)
 		}
 	}
 	return written
@@ -87,7 +87,7 @@ func EnvelopeToProto(e *run.Envelope) *pb.Envelope {
 	sent := &pb.Envelope{
 		Id: e.ID, Call: valid(e.Call), Outcome: string(e.Outcome), Started: e.Started, Result: e.Result,
 		Error: ProblemToProto(e.Error), Stdout: outputToProto(e.Stdout), Stderr: outputToProto(e.Stderr),
-		Enforced: e.Enforced, Report: reportToProto(e.Report), Files: filesToProto(e.Files),
+		Enforced: e.Enforced, Report: reportToProto(e.Report), Files: filesToProto(e.Files), Spent: e.Spent,
 	}
 	if e.ExitCode != nil {
 		sent.ExitCode = new(int64(*e.ExitCode))
@@ -103,7 +103,7 @@ func envelopeFromProto(e *pb.Envelope) *run.Envelope {
 	envelope := &run.Envelope{
 		ID: e.GetId(), Call: e.GetCall(), Outcome: outcome, Started: e.GetStarted(), Result: e.GetResult(),
 		Error: problemFromProto(e.GetError(), outcome), Stdout: outputFromProto(e.GetStdout()), Stderr: outputFromProto(e.GetStderr()),
-		Enforced: e.GetEnforced(), Report: reportFromProto(e.GetReport()), Files: filesFromProto(e.GetFiles()),
+		Enforced: e.GetEnforced(), Report: reportFromProto(e.GetReport()), Files: filesFromProto(e.GetFiles()), Spent: e.GetSpent(),
 	}
 	if e.ExitCode != nil {
 		envelope.ExitCode = new(int(e.GetExitCode()))

@@ -1139,7 +1139,9 @@ type Envelope struct {
 	Enforced []string `protobuf:"bytes,11,rep,name=enforced,proto3" json:"enforced,omitempty"`
 	Report   *Report  `protobuf:"bytes,12,opt,name=report,proto3" json:"report,omitempty"`
 	// What a delegated run wrote.
-	Files         []*File `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
+	Files []*File `protobuf:"bytes,13,rep,name=files,proto3" json:"files,omitempty"`
+	// What a delegated run took of its token budget.
+	Spent         int64 `protobuf:"varint,14,opt,name=spent,proto3" json:"spent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1263,6 +1265,13 @@ func (x *Envelope) GetFiles() []*File {
 		return x.Files
 	}
 	return nil
+}
+
+func (x *Envelope) GetSpent() int64 {
+	if x != nil {
+		return x.Spent
+	}
+	return 0
 }
 
 type Problem struct {
@@ -1982,7 +1991,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\bquestion\x18\x06 \x01(\tH\x00R\bquestion\x12,\n" +
 	"\aoutcome\x18\a \x01(\v2\x10.ael.v1.EnvelopeH\x00R\aoutcome\x12\x16\n" +
 	"\x06number\x18\b \x01(\x03R\x06numberB\x06\n" +
-	"\x04kind\"\xaa\x03\n" +
+	"\x04kind\"\xc0\x03\n" +
 	"\bEnvelope\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04call\x18\x02 \x01(\tR\x04call\x12\x18\n" +
@@ -1998,7 +2007,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	" \x01(\v2\x0e.ael.v1.OutputR\x06stderr\x12\x1a\n" +
 	"\benforced\x18\v \x03(\tR\benforced\x12&\n" +
 	"\x06report\x18\f \x01(\v2\x0e.ael.v1.ReportR\x06report\x12\"\n" +
-	"\x05files\x18\r \x03(\v2\f.ael.v1.FileR\x05filesB\f\n" +
+	"\x05files\x18\r \x03(\v2\f.ael.v1.FileR\x05files\x12\x14\n" +
+	"\x05spent\x18\x0e \x01(\x03R\x05spentB\f\n" +
 	"\n" +
 	"_exit_code\"\xef\x01\n" +
 	"\aProblem\x12\x18\n" +
