@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Writes the files that are generated and committed: the protocols' Go code,
-# the BUILD files, and the list of Go modules in MODULE.bazel.
+# the BUILD files, the list of Go modules in MODULE.bazel, and the chart of speed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=0
 
 go tool -modfile=tools/tools.mod buf generate
+go run ./tools/chart <docs/performance.md >docs/performance.svg
 go tool gazelle -external=static
 
 # Gazelle makes each new target public. In these folders the package's default must hold.

@@ -19,7 +19,7 @@ leave_out() {
 }
 
 generated_sums() {
-  find . \( -name BUILD.bazel -o -name MODULE.bazel -o -name '*.pb.go' \) -not -path './build/*' -exec cksum {} + | sort -k3
+  find . \( -name BUILD.bazel -o -name MODULE.bazel -o -name '*.pb.go' -o -name performance.svg \) -not -path './build/*' -exec cksum {} + | sort -k3
 }
 
 stage_generated() {
