@@ -34,6 +34,7 @@ func (s *Service) runDetached(ctx context.Context, j *job, live run.Live) (*run.
 	}
 	switch {
 	case earlier == nil && errors.Is(refusal, run.ErrNoRoom):
+		s.tally.noRoom(&j.record)
 		return nil, refusal
 	case earlier == nil:
 		return s.turnAway(j.copy(), live, run.AsProblem(refusal, run.Unavailable)), nil

@@ -49,6 +49,7 @@ func (s *Service) runRemote(ctx context.Context, j *job, live run.Live) (*run.En
 	case earlier != nil:
 		return nil, run.ErrConflict
 	case errors.Is(err, run.ErrNoRoom):
+		s.tally.noRoom(&j.record)
 		return nil, err
 	case err != nil:
 		return s.turnAway(j.copy(), live, run.AsProblem(err, run.Unavailable)), nil

@@ -67,6 +67,7 @@ func (s *Service) Run(ctx context.Context, request *run.Request, live run.Live) 
 	}
 	defer s.unregister(j)
 	if err := s.room.enter(j.place); err != nil {
+		s.tally.noRoom(&j.record)
 		return nil, err
 	}
 	accept(live, j.record.ID)
@@ -188,6 +189,7 @@ func (s *Service) observe(j *job, perform func() *run.Envelope) {
 		envelope.Spent = 0
 	}
 	j.envelope = envelope
+	s.tally.ended(&j.record, envelope)
 	ended(envelope)
 }
 

@@ -65,6 +65,7 @@ type Service struct {
 	options Options
 	journal journal.Writer
 	room    *room
+	tally   tally
 	// unclaimed is used by a host.
 	unclaimed unclaimed
 	// reloading is held while the project is read again, and guards what was last found wrong.

@@ -142,6 +142,8 @@ func TestHTTP(t *testing.T) {
 			wantNone(t, s.http(200, line, "", asBob).body, "words")
 		}
 		wantAll(t, s.http(200, "GET /metrics", "").body, `ael_runs_total{call="words",channel="http",outcome="ok",tenant="a"} 1`)
+		s.postMCP(toolCall(1, "words", "{}"))
+		wantAll(t, s.http(200, "GET /metrics", "").body, `ael_runs_total{call="words",channel="mcp",outcome="ok",tenant="a"} 1`)
 		wantAll(t, s.http(403, "POST /v1/calls/words", "", asBob).body, `"outcome":"denied"`)
 	})
 

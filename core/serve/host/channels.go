@@ -80,7 +80,7 @@ func (e Endpoint) findPack(ctx context.Context, p *project.Project) (*packs.Inst
 type channel struct {
 	name      string
 	installed *packs.Installed
-	runner    run.Runner
+	runner    *serve.Service
 	config    *pb.Config
 	// delegated says that the runner takes runs from other machines' cores.
 	delegated bool

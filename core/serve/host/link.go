@@ -43,6 +43,7 @@ func (c *channel) start(ctx context.Context) (*link, error) {
 	}
 	c.config.LinkKey = rand.Text()
 	l := &link{pack: pack, server: rpc.PrivateServer(c.config.GetLinkKey(), c.runner)}
+	pb.RegisterMeterServer(l.server, meter{service: c.runner})
 	bound, err := l.connect(c)
 	if err != nil {
 		l.close()

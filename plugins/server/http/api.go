@@ -15,7 +15,7 @@ import (
 
 type api struct {
 	host   *channel.Host
-	runner *meteredRunner
+	runner run.Runner
 	bodies web.Bodies
 	// serving ends when it is time to drain.
 	serving context.Context
@@ -24,7 +24,7 @@ type api struct {
 }
 
 func newAPI(serving context.Context, host *channel.Host) *api {
-	return &api{host: host, runner: meter(host.Runner), serving: serving}
+	return &api{host: host, runner: host.Runner, serving: serving}
 }
 
 // A request comes from a caller whom the core knows.

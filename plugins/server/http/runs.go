@@ -20,12 +20,11 @@ const (
 
 // startRun answers 202 as soon as the core has taken a run.
 func (a *api) startRun(w http.ResponseWriter, r *request, asked *run.Request) error {
-	id, envelope, err := run.Start(r.Context(), a.host.Runner, asked)
+	id, envelope, err := run.Start(r.Context(), a.runner, asked)
 	if id == "" {
 		// It was turned away, so there is no run to ask about later.
 		return answer(w, asked.Call, envelope, err)
 	}
-	go a.runner.countLater(a.serving, r, id)
 	w.Header().Set("Preference-Applied", "respond-async")
 	writeRunning(w, id, asked.Call)
 	return nil

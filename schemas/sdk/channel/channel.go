@@ -53,6 +53,8 @@ type Host struct {
 	AllowedHosts []string
 	// Project is the name of the project's folder, and Version is ael's.
 	Project, Version string
+
+	meter pb.MeterClient
 }
 
 // A Listener is one bound address.

@@ -48,6 +48,7 @@ func (p *packSide) Serve(stream pb.Channel_ServeServer) error {
 	defer host.close()
 	host.Runner = rememberIdentities(stream.Context(), rpc.NewClient(conn))
 	host.Lines = rpc.LineSocket{Network: config.GetLines().GetNetwork(), Address: config.GetLines().GetAddress(), Key: config.GetLinkKey()}
+	host.meter = pb.NewMeterClient(conn)
 	host.Ready = sync.OnceFunc(func() {
 		_ = stream.Send(bound) // It fails only if the core is gone.
 	})

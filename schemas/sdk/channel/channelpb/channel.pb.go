@@ -278,6 +278,103 @@ func (x *Bound) GetEndpoints() []*Endpoint {
 	return nil
 }
 
+type Asker struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	CommonName    string                 `protobuf:"bytes,2,opt,name=common_name,json=commonName,proto3" json:"common_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Asker) Reset() {
+	*x = Asker{}
+	mi := &file_schemas_channel_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Asker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Asker) ProtoMessage() {}
+
+func (x *Asker) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_channel_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Asker.ProtoReflect.Descriptor instead.
+func (*Asker) Descriptor() ([]byte, []int) {
+	return file_schemas_channel_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Asker) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Asker) GetCommonName() string {
+	if x != nil {
+		return x.CommonName
+	}
+	return ""
+}
+
+type Counted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The Figures of package run.
+	Json          []byte `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Counted) Reset() {
+	*x = Counted{}
+	mi := &file_schemas_channel_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Counted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Counted) ProtoMessage() {}
+
+func (x *Counted) ProtoReflect() protoreflect.Message {
+	mi := &file_schemas_channel_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Counted.ProtoReflect.Descriptor instead.
+func (*Counted) Descriptor() ([]byte, []int) {
+	return file_schemas_channel_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Counted) GetJson() []byte {
+	if x != nil {
+		return x.Json
+	}
+	return nil
+}
+
 var File_schemas_channel_proto protoreflect.FileDescriptor
 
 const file_schemas_channel_proto_rawDesc = "" +
@@ -303,9 +400,17 @@ const file_schemas_channel_proto_rawDesc = "" +
 	"\anetwork\x18\x02 \x01(\tR\anetwork\x12\x18\n" +
 	"\aaddress\x18\x03 \x01(\tR\aaddress\"?\n" +
 	"\x05Bound\x126\n" +
-	"\tendpoints\x18\x01 \x03(\v2\x18.ael.channel.v1.EndpointR\tendpoints2E\n" +
+	"\tendpoints\x18\x01 \x03(\v2\x18.ael.channel.v1.EndpointR\tendpoints\">\n" +
+	"\x05Asker\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x1f\n" +
+	"\vcommon_name\x18\x02 \x01(\tR\n" +
+	"commonName\"\x1d\n" +
+	"\aCounted\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\fR\x04json2E\n" +
 	"\aChannel\x12:\n" +
-	"\x05Serve\x12\x16.ael.channel.v1.Config\x1a\x15.ael.channel.v1.Bound(\x010\x01B7Z5github.com/ael-lang/ael/schemas/sdk/channel/channelpbb\x06proto3"
+	"\x05Serve\x12\x16.ael.channel.v1.Config\x1a\x15.ael.channel.v1.Bound(\x010\x012B\n" +
+	"\x05Meter\x129\n" +
+	"\aFigures\x12\x15.ael.channel.v1.Asker\x1a\x17.ael.channel.v1.CountedB7Z5github.com/ael-lang/ael/schemas/sdk/channel/channelpbb\x06proto3"
 
 var (
 	file_schemas_channel_proto_rawDescOnce sync.Once
@@ -319,20 +424,24 @@ func file_schemas_channel_proto_rawDescGZIP() []byte {
 	return file_schemas_channel_proto_rawDescData
 }
 
-var file_schemas_channel_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_schemas_channel_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_schemas_channel_proto_goTypes = []any{
 	(*Config)(nil),   // 0: ael.channel.v1.Config
 	(*Endpoint)(nil), // 1: ael.channel.v1.Endpoint
 	(*Bound)(nil),    // 2: ael.channel.v1.Bound
+	(*Asker)(nil),    // 3: ael.channel.v1.Asker
+	(*Counted)(nil),  // 4: ael.channel.v1.Counted
 }
 var file_schemas_channel_proto_depIdxs = []int32{
 	1, // 0: ael.channel.v1.Config.endpoints:type_name -> ael.channel.v1.Endpoint
 	1, // 1: ael.channel.v1.Config.lines:type_name -> ael.channel.v1.Endpoint
 	1, // 2: ael.channel.v1.Bound.endpoints:type_name -> ael.channel.v1.Endpoint
 	0, // 3: ael.channel.v1.Channel.Serve:input_type -> ael.channel.v1.Config
-	2, // 4: ael.channel.v1.Channel.Serve:output_type -> ael.channel.v1.Bound
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
+	3, // 4: ael.channel.v1.Meter.Figures:input_type -> ael.channel.v1.Asker
+	2, // 5: ael.channel.v1.Channel.Serve:output_type -> ael.channel.v1.Bound
+	4, // 6: ael.channel.v1.Meter.Figures:output_type -> ael.channel.v1.Counted
+	5, // [5:7] is the sub-list for method output_type
+	3, // [3:5] is the sub-list for method input_type
 	3, // [3:3] is the sub-list for extension type_name
 	3, // [3:3] is the sub-list for extension extendee
 	0, // [0:3] is the sub-list for field type_name
@@ -349,9 +458,9 @@ func file_schemas_channel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schemas_channel_proto_rawDesc), len(file_schemas_channel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_schemas_channel_proto_goTypes,
 		DependencyIndexes: file_schemas_channel_proto_depIdxs,

@@ -121,3 +121,111 @@ var Channel_ServiceDesc = grpc.ServiceDesc{
 	},
 	Metadata: "schemas/channel.proto",
 }
+
+const (
+	Meter_Figures_FullMethodName = "/ael.channel.v1.Meter/Figures"
+)
+
+// MeterClient is the client API for Meter service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Meter is what the core serves to a channel pack beside the Runner.
+type MeterClient interface {
+	// Figures counts the runs of the asker's tenant, on every channel.
+	Figures(ctx context.Context, in *Asker, opts ...grpc.CallOption) (*Counted, error)
+}
+
+type meterClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewMeterClient(cc grpc.ClientConnInterface) MeterClient {
+	return &meterClient{cc}
+}
+
+func (c *meterClient) Figures(ctx context.Context, in *Asker, opts ...grpc.CallOption) (*Counted, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Counted)
+	err := c.cc.Invoke(ctx, Meter_Figures_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// MeterServer is the server API for Meter service.
+// All implementations must embed UnimplementedMeterServer
+// for forward compatibility.
+//
+// Meter is what the core serves to a channel pack beside the Runner.
+type MeterServer interface {
+	// Figures counts the runs of the asker's tenant, on every channel.
+	Figures(context.Context, *Asker) (*Counted, error)
+	mustEmbedUnimplementedMeterServer()
+}
+
+// UnimplementedMeterServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedMeterServer struct{}
+
+func (UnimplementedMeterServer) Figures(context.Context, *Asker) (*Counted, error) {
+	return nil, status.Error(codes.Unimplemented, "method Figures not implemented")
+}
+func (UnimplementedMeterServer) mustEmbedUnimplementedMeterServer() {}
+func (UnimplementedMeterServer) testEmbeddedByValue()               {}
+
+// UnsafeMeterServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to MeterServer will
+// result in compilation errors.
+type UnsafeMeterServer interface {
+	mustEmbedUnimplementedMeterServer()
+}
+
+func RegisterMeterServer(s grpc.ServiceRegistrar, srv MeterServer) {
+	// If the following call panics, it indicates UnimplementedMeterServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&Meter_ServiceDesc, srv)
+}
+
+func _Meter_Figures_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Asker)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MeterServer).Figures(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Meter_Figures_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MeterServer).Figures(ctx, req.(*Asker))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// Meter_ServiceDesc is the grpc.ServiceDesc for Meter service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var Meter_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "ael.channel.v1.Meter",
+	HandlerType: (*MeterServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Figures",
+			Handler:    _Meter_Figures_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "schemas/channel.proto",
+}
