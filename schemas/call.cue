@@ -3,7 +3,7 @@ package schemas
 #Call: {
 	description?: string
 
-	// name the pack that runs it, such as pack: "execution/process"
+	// name the pack that runs it, such as pack: "execution/process"; ael pack search lists them
 	pack!: =~"^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)+$"
 
 	// list more folders of the program's own code, as in code: ["lib"]

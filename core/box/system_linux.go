@@ -18,9 +18,9 @@ var (
 	systemPrivate = []string{"/usr/local/etc", "/usr/local/var", "/usr/local/src", "/usr/src"}
 	// The rest of /etc holds passwords, keys and other programs' settings.
 	systemSettings = []string{
-		"alternatives", "ca-certificates", "crypto-policies", "fonts", "gai.conf", "gitconfig", "group", "host.conf", "hosts", "ImageMagick-*",
+		"alternatives", "ca-certificates", "crypto-policies", "dpkg", "fonts", "gai.conf", "gitconfig", "groff", "group", "host.conf", "hosts", "ImageMagick-*",
 		"inputrc", "java*", "ld.so.*", "ld-musl-*", "locale.alias", "localtime", "magic", "mime.types", "nsswitch.conf",
-		"os-release", "papersize", "passwd", "perl", "protocols", "python*", "resolv.conf", "services", "terminfo", "texmf", "timezone",
+		"os-release", "papersize", "passwd", "perl", "protocols", "python*", "resolv.conf", "services", "terminfo", "texmf", "timezone", "xml",
 	}
 	systemTrust   = []string{"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/openssl.cnf"}
 	systemDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}

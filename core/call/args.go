@@ -23,7 +23,7 @@ func (a *attempt) commandLine() ([]string, error) {
 	var args []string
 	guarded := mayWrite(a.call) || mayReach(a.call) || a.trusted
 	for _, arg := range a.call.Args {
-		if value := a.soleValue(arg); arg.Flag != "" && isBool(value) && !strings.HasSuffix(arg.Flag, "=") {
+		if value := a.soleValue(arg); arg.Flag != "" && isBool(value) && !project.Joins(arg.Flag) {
 			if value.Kind() == 't' {
 				args = append(args, arg.Flag)
 			}
@@ -51,7 +51,7 @@ func (a *attempt) commandLine() ([]string, error) {
 }
 
 func appendFlagged(args []string, flag, value string) []string {
-	if flag == "" || strings.HasSuffix(flag, "=") {
+	if flag == "" || project.Joins(flag) {
 		return append(args, flag+value)
 	}
 	return append(args, flag, value)

@@ -116,11 +116,17 @@ func (d *dialog) run(ctx context.Context, confinement *box.Box, command box.Comm
 // talk reports whether the program is to be stopped.
 func (d *dialog) talk(ctx context.Context, gone <-chan struct{}) (stop bool) {
 	defer d.session.EndInput()
+	var prompt *terminal.Pattern // Only after a send does it end an answer.
 	for _, s := range d.steps {
-		if _, found := d.session.Await(ctx, s.expect); !found {
-			return false
+		_, found, idle := d.session.AwaitUnlessIdle(ctx, s.expect, prompt, time.Duration(d.limits.Grace))
+		if idle {
+			d.refusal = d.explain(run.Problemf(run.BadOutput, "the program went back to its prompt before the dialog ended").At(d.call.At("dialog")))
+		}
+		if !found {
+			return idle
 		}
 		d.session.Send(s.send)
+		prompt = d.prompt
 	}
 	if d.request.Window != nil {
 		d.refusal = d.follow(ctx, gone)

@@ -89,11 +89,12 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 		return signaled(exit.Signal)
 	case exit.Code != 0 && a.plan.Missing != "" && strings.HasPrefix(*a.envelope.Stderr.Text, a.plan.Missing):
 		return a.notFound()
-	case !a.call.Function && !slices.Contains(a.call.Success, exit.Code):
-		if talk != nil {
-			return a.failed(exit, string(talk.session.Shown()))
-		}
-		return a.failed(exit, *a.envelope.Stderr.Text)
+	case a.call.Function:
+	case !slices.Contains(a.call.Success, exit.Code):
+		return a.failed(exit, a.said(talk))
+	case exit.Code != 0 && a.deniedInProject(a.said(talk)):
+		// A linter has one status for its findings and for settings that it could not read.
+		return a.failed(exit, a.said(talk))
 	}
 
 	output := out.result.data
@@ -114,6 +115,14 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 		return err
 	}
 	return a.paths.Commit()
+}
+
+// said is where the program would have told of a fault.
+func (a *attempt) said(talk *dialog) string {
+	if talk != nil {
+		return string(talk.session.Shown())
+	}
+	return *a.envelope.Stderr.Text
 }
 
 func (a *attempt) readResultFile(exit box.Exit) ([]byte, error) {

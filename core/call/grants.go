@@ -25,7 +25,7 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 	if len(exit.Refused) > 0 {
 		return paste("reach "+exit.Refused[0], "network", withPort(exit.Refused[0], said), a.call.Permissions.Network)
 	}
-	lines := strings.Split(said[max(0, len(said)-complaintBytes):], "\n")
+	lines := complaints(said)
 	for _, line := range slices.Backward(lines) {
 		if hint := a.deniedFile(line); hint != "" {
 			return hint
@@ -42,6 +42,27 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 		return a.writeHint(filepath.Join(a.call.Dir, "files"))
 	}
 	return ""
+}
+
+func complaints(said string) []string {
+	return strings.Split(said[max(0, len(said)-complaintBytes):], "\n")
+}
+
+func tellsOfDenial(lowerLine string) bool {
+	return mentions(lowerLine, "permission denied", "eacces", "is denied", "accessdenied")
+}
+
+// deniedInProject says that the program complained of a file of the project that it has no grant to read.
+func (a *attempt) deniedInProject(said string) bool {
+	if slices.Contains(a.envelope.Enforced, "unconfined") {
+		return false
+	}
+	allowed := slices.Concat(a.policy().Read, a.call.Permissions.Write, a.paths.Read, a.paths.Write, a.private)
+	return slices.ContainsFunc(complaints(said), func(line string) bool {
+		return tellsOfDenial(strings.ToLower(line)) && slices.ContainsFunc(a.pathsIn(line), func(path string) bool {
+			return fspath.Within(path, a.project.Dir) && exists(path) && !fspath.WithinAny(path, allowed)
+		})
+	})
 }
 
 // likelyGrant is for a failure that names no cause: what the call itself points the program at, and does not grant.
@@ -93,7 +114,7 @@ func destinationIn(text string) string {
 func (a *attempt) deniedFile(line string) string {
 	lower := strings.ToLower(line)
 	readOnly := mentions(lower, "read-only file system", "erofs")
-	denied := readOnly || mentions(lower, "permission denied", "eacces", "is denied", "accessdenied")
+	denied := readOnly || tellsOfDenial(lower)
 	// Outside the project, what is not granted may be hidden. Only ael's own user is told that it exists.
 	if !denied && (!a.request.Caller.Owner || !mentions(lower, "no such file", "enoent", "nosuchfile", "directory nonexistent")) {
 		return ""

@@ -7,6 +7,7 @@
 package project
 
 import (
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -173,6 +174,9 @@ type Arg struct {
 	// Hyphen lets the value start with "-" where an option would stand.
 	Hyphen bool `json:"hyphen,omitzero"`
 }
+
+// Joins says that a flag and its value are one argument, as in --size=3 and -out:a.dll.
+func Joins(flag string) bool { return strings.HasSuffix(flag, "=") || strings.HasSuffix(flag, ":") }
 
 // Stdin says what a program reads. The zero value is nothing.
 type Stdin struct {

@@ -64,6 +64,16 @@ func TestPasswordPrompt(t *testing.T) {
 	wantIn(t, p.Call(run.BadOutput, "never").Error.Hint, "Password: ", "no questions")
 }
 
+func TestADialogEndsWhenThePromptComesBackEarly(t *testing.T) {
+	p := terminal(t, `calls: ask: _term & {
+		program: "sh", prompt: "name: ", input: name: string, limits: grace: "200ms"
+		args: ["-c", "while printf 'name: '; read n; do if [ $n = Ada ]; then printf 'age? '; read a; echo $n $a; else echo unknown; fi; done"]
+		dialog: [{expect: "name: ", send: from: "name"}, {expect: #"age\? "#, send: "36"}]
+	}`)
+	wantResult(t, p.Call(run.OK, "ask", "name=Ada"), `"Ada 36\n"`)
+	wantIn(t, p.Call(run.BadOutput, "ask", "name=Bo").Error.Message, "back to its prompt")
+}
+
 func TestWhatATerminalShowsIsNoPartOfItsResultFile(t *testing.T) {
 	p := terminal(t, `calls: count: {pack: "execution/terminal", program: "sh", resultFile: "count", result: int
 		args: ["-c", "printf 1; printf 2 >$0", {resultFile: true}]}`)

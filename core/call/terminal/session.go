@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -119,8 +120,20 @@ func (s *Session) EndInput() { _ = s.keys.Close() }
 // Await returns what was shown between the last send and the pattern. It
 // fails if the program or ctx ends first.
 func (s *Session) Await(ctx context.Context, pattern *Pattern) (before []byte, found bool) {
+	before, found, _ = s.AwaitUnlessIdle(ctx, pattern, nil, 0)
+	return before, found
+}
+
+// AwaitUnlessIdle also fails once the program has shown a prompt, which may be nil, and then nothing for a while.
+func (s *Session) AwaitUnlessIdle(ctx context.Context, pattern, prompt *Pattern, while time.Duration) (before []byte, found, idle bool) {
 	for tried := 0; ; {
+		var silence <-chan time.Time
 		s.mutex.Lock()
+		if prompt != nil {
+			if _, atPrompt, _ := s.match(prompt, tried); atPrompt {
+				silence = time.After(while)
+			}
+		}
 		before, found, tried = s.match(pattern, tried)
 		s.waiting = pattern
 		if found {
@@ -129,12 +142,14 @@ func (s *Session) Await(ctx context.Context, pattern *Pattern) (before []byte, f
 		ended := s.ended
 		s.mutex.Unlock()
 		if found || ended {
-			return before, found
+			return before, found, false
 		}
 		select {
 		case <-s.changed:
+		case <-silence:
+			return nil, false, true
 		case <-ctx.Done():
-			return nil, false
+			return nil, false, false
 		}
 	}
 }

@@ -61,6 +61,7 @@ func (d *declaration) read() {
 	d.readDialog()
 	d.readPaths()
 	d.checkRoutes()
+	d.checkPlaceholders()
 	d.readStart()
 	call.Permissions = readPermissions(d.get("permissions"))
 	call.Limits = readLimits(d.get("limits"))

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -87,8 +88,8 @@ func (d *declaration) readArgs() {
 	nodes := d.get("args").items()
 	for _, n := range nodes {
 		arg := project.Arg{Flag: n.get("flag").text(), Once: n.get("once").is(true), Hyphen: n.get("hyphen").is(true)}
-		if arg.Once && (arg.Flag == "" || strings.HasSuffix(arg.Flag, "=")) && n.sound() {
-			n.get("once").fault("needs a flag that stands by itself").hint(`write flag: "--name" with no "=", or remove once`)
+		if arg.Once && (arg.Flag == "" || project.Joins(arg.Flag)) && n.sound() {
+			n.get("once").fault("needs a flag that stands by itself").hint(`write flag: "--name" with no "=" or ":", or remove once`)
 		}
 		if arg.Flag != "" && d.call.Function {
 			n.get("flag").doubt("an entry function has no command line").hint("remove flag; keywords: true passes the fields by name")
@@ -164,6 +165,26 @@ func (d *declaration) readStdin() {
 		call.Stdin.From = d.readValue(n, "from").From
 		if n.sound() && !canBe(d.inputField(n, call.Stdin.From), shape.Text, shape.Bytes) {
 			n.doubt("%q is not text or bytes", call.Stdin.From).hint(`name a field that is, or send the whole input with stdin: "json"`)
+		}
+	}
+}
+
+// checkPlaceholders finds fixed text that was meant to be filled in from the input,
+// in a call whose input would otherwise go to standard input unnoticed.
+func (d *declaration) checkPlaceholders() {
+	if d.call.Input == nil || !d.call.Stdin.JSON || d.get("stdin").exists() {
+		return
+	}
+	placeholder := regexp.MustCompile(`\$?\{\{? ?([\w.]+) ?\}\}?`)
+	for _, n := range d.get("args").items() {
+		if !n.isText() {
+			continue
+		}
+		for _, found := range placeholder.FindAllStringSubmatch(n.text(), -1) {
+			if _, isField := findField(d.call.Input, found[1]); isField && !d.routed[found[1]] {
+				n.doubt("%s is not filled in: the program would get it as it is", found[0]).
+					hint(`write {from: %q}, or {join: ["text", {from: %[1]q}]}; if the text is meant, declare stdin: "json"`, found[1])
+			}
 		}
 	}
 }

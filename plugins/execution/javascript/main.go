@@ -23,7 +23,7 @@ var (
 
 type node struct{}
 
-func (node) Claims() []string { return []string{"*.js", "*.mjs", "*.cjs"} }
+func (node) Claims() []string { return []string{"*.js", "*.mjs", "*.cjs", "#!node"} }
 
 func (node) Probe(sdk.Declaration) (sdk.Probe, error) {
 	const facts = "`node ${process.versions.node}\nexecutable ${process.execPath}\nimport ${process.allowedNodeEnvironmentFlags.has('--import')}`"
@@ -58,7 +58,7 @@ func (node) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 		plan.Args = append(plan.Args, "-e", plan.Adapter, "--", d.Program, module, d.Entry, strconv.FormatBool(d.Keywords))
 	case module != "":
 		plan.Adapter = evaluated(packageSource)
-		plan.Missing = "The package " + module + " is not in a node_modules"
+		plan.Missing = "The package " + module + " cannot be run: "
 		plan.Args = append(plan.Args, "-e", plan.Adapter, "--", module)
 	default: // A preload leaves the program the main module, as when it is started directly.
 		plan.Adapter = streamsSource

@@ -7,14 +7,15 @@ const folder = require.resolve
   .map((modules) => path.join(modules, name))
   .find((candidate) => fs.existsSync(path.join(candidate, "package.json")));
 if (!folder) {
-  console.error(`The package ${name} is not in a node_modules at or above ${process.cwd()}. Run: npm install ${name}`);
+  console.error(`The package ${name} cannot be run: it is not in a node_modules at or above ${process.cwd()}. Run: npm install ${name}`);
   process.exit(1);
 }
 const { bin = "." } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
 const commands = typeof bin === "string" ? [bin] : Object.values(bin);
 const command = commands.length === 1 ? commands[0] : bin[path.basename(name)];
 if (!command) {
-  console.error(`The package ${name} has several commands. Give one as the call's program: ${commands.join(", ")}`);
+  const programs = commands.map((each) => path.relative(".", path.join(folder, each)));
+  console.error(`The package ${name} cannot be run: it has several commands. In place of module, give one as program: ${programs.join(", ")}`);
   process.exit(1);
 }
 process.argv[1] = path.join(folder, command);

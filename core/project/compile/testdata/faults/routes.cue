@@ -15,6 +15,10 @@ calls: {
 	dashed: _function & {input: a: string, args: [{flag: "--a", from: "a"}]}  // want has no command line
 	filed: _function & {resultFile: "out.json"}                                // want is what it returns
 	tabled: _function & {decode: "csv"}                                        // want is not decoded
+	unfilled: _cat & {input: _pair, args: ["--a=${a}"]}                        // want is not filled in
+	braced: _cat & {input: _pair, args: ["{{ b }}"]}                           // want is not filled in
+	meant: _cat & {input: _pair, args: ["{a}"], stdin: "json"}
+	unrelated: _cat & {input: _pair, args: ["{c}"]}
 	by_dialog: {pack: "test/terminal", program: "sh", input: a: string, dialog: [{expect: ">", send: from: "a"}]}
 
 	lost: _cat & {
