@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ael-lang/ael/core/call"
+	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/cli"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/install"
+	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/registry/client"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -30,14 +35,43 @@ func inProject(body func(context.Context, *install.Project, []string) error) fun
 
 func addCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "add NAME[@VERSIONS]...",
-		Short:   "Verify and install packs, and pin them in ael.lock",
+		Use:     "add [NAME[@VERSIONS]...]",
+		Short:   "Verify and install packs, by default those that ael.cue needs, and pin them in ael.lock",
 		Example: "  ael pack add execution/python server/mcp\n  ael pack add acme/ruby@^1.2",
-		Args:    arguments(1, math.MaxInt),
-		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) error {
+		RunE: inProject(func(ctx context.Context, p *install.Project, names []string) (err error) {
+			if len(names) == 0 {
+				if names, err = neededPacks(ctx, p.Dir); err != nil {
+					return err
+				}
+			}
 			return printChanges(p.Add(ctx, names))
 		}),
 	}
+}
+
+// neededPacks are those of the project's calls, toolchains, models and their servers.
+func neededPacks(ctx context.Context, dir string) (names []string, err error) {
+	p, err := project.Load(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains)), slices.Collect(maps.Values(p.Servers))) {
+		if c.On != "" {
+			names = append(names, call.RemotePack)
+		} else {
+			names = append(names, c.Pack)
+		}
+	}
+	if len(p.Servers) > 0 {
+		names = append(names, chat.ServerPack)
+	}
+	for _, model := range p.Models {
+		names = append(names, model.Pack)
+	}
+	if len(names) == 0 {
+		return nil, run.Problemf("", "%s needs no pack yet", project.FileName).Hintf("name the packs to add; ael pack search lists them")
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
 }
 
 func updateCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,13 +53,22 @@ func checkCalls(ctx context.Context, nodes *node.Set) (ok bool) {
 	p := nodes.Project
 	engine := call.NewEngine(p)
 	defer engine.Close()
-	ok = true
+	// What several calls lack for one reason, such as a pack, is told once.
+	var problems []*run.Problem
+	var names [][]string
 	for _, c := range p.Calls {
 		for _, problem := range engine.Check(ctx, c) {
-			cli.PrintProblem(os.Stderr, c.Name, problem)
-			ok = false
+			i := slices.IndexFunc(problems, func(told *run.Problem) bool { return told.Message == problem.Message && told.Hint == problem.Hint })
+			if i < 0 {
+				i, problems, names = len(problems), append(problems, problem), append(names, nil)
+			}
+			names[i] = append(names[i], c.Name)
 		}
 	}
+	for i, problem := range problems {
+		cli.PrintProblem(os.Stderr, strings.Join(names[i], ", "), problem)
+	}
+	ok = len(problems) == 0
 	for _, problem := range append(nodes.Check(ctx, engine), nodes.CheckModels(ctx, engine)...) {
 		cli.PrintProblem(os.Stderr, "", problem)
 		ok = false
