@@ -5,18 +5,13 @@
 package draft
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ael-lang/ael/core/call"
-	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
@@ -29,8 +24,8 @@ type Request struct {
 	// Directory is the value of -C.
 	Directory string
 	Program   string
-	// Name, Entry and Runtime are chosen if empty.
-	Name, Entry, Runtime string
+	// Name, Entry, Runtime and Pack are chosen if empty. With a Pack, Program may name a module.
+	Name, Entry, Runtime, Pack string
 	// Args are fixed arguments of the program.
 	Args []string
 	// Sample is an input, or nil.
@@ -55,6 +50,8 @@ type drafter struct {
 	Request
 	project *project.Project
 	pack    plans.Description
+	// stem is the program's own name, with no folder or extension.
+	stem string
 	// base has what all of the program's calls share.
 	base proposal
 	// function says that the entry that was asked for is a function.
@@ -88,25 +85,11 @@ func (d *drafter) prepare(ctx context.Context) (err error) {
 	if d.project, err = openProject(ctx, d.Directory); err != nil {
 		return err
 	}
-	program, err := d.findFile(d.Program, "name the script or executable to declare")
-	if err != nil {
+	d.base.Call = project.Call{Dir: d.project.Dir, Decode: "text", Success: []int{0}, Start: "cold", Limits: project.DefaultLimits()}
+	if err := d.identify(ctx); err != nil {
 		return err
 	}
-	if d.pack, err = choosePack(ctx, d.project, filepath.Base(program)); err != nil {
-		return err
-	}
-	stem := strings.TrimSuffix(filepath.Base(program), filepath.Ext(program))
-	d.base.Call = project.Call{
-		Name: project.CallName(cmp.Or(d.Name, stem)), Pack: d.pack.Name, Program: program, Dir: d.project.Dir,
-		Decode: "text", Success: []int{0}, Start: "cold", Limits: project.DefaultLimits(),
-	}
-	if d.base.Runtime.Path, err = d.chooseRuntime(); err != nil {
-		return err
-	}
-	var secrets []string
-	if filepath.IsAbs(program) {
-		secrets = d.grantNeighbours()
-	}
+	secrets := d.grantNeighbours()
 	c := d.base.Call
 	c.Entry = d.Entry
 	plan, err := plans.New(d.project).Plan(ctx, &c, plans.Options{})
@@ -114,20 +97,8 @@ func (d *drafter) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	d.noteSecrets(secrets, plan)
+	d.dropNeedlessGrants(plan)
 	return d.checkRuntime(plan)
-}
-
-// chooseRuntime gives "" for the pack's usual one.
-func (d *drafter) chooseRuntime() (string, error) {
-	switch {
-	case d.Runtime == "" && filepath.IsAbs(d.base.Program):
-		return d.findInterpreter(filepath.Dir(d.base.Program)), nil
-	case d.Runtime == "":
-		return "", nil
-	case d.pack.Name == executables:
-		return "", run.Problemf("", "%s is run as an executable, which has no runtime", d.Program).Hintf("leave out --runtime, or give the file its language's extension")
-	}
-	return d.findFile(d.Runtime, "give --runtime the interpreter itself, which an environment keeps in its bin folder")
 }
 
 func (d *drafter) checkRuntime(plan *plans.Plan) error {
@@ -155,43 +126,7 @@ func openProject(ctx context.Context, dirFlag string) (p *project.Project, err e
 	return p, nil
 }
 
-// findFile gives an absolute path, or a bare name that is left to PATH.
-func (d *drafter) findFile(name, hint string) (string, error) {
-	here, err := project.Folder("")
-	if err != nil {
-		return "", err
-	}
-	for _, folder := range []string{here, d.project.Dir} {
-		path := filepath.Clean(name)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(folder, path)
-		}
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			return path, nil
-		}
-	}
-	if _, err := exec.LookPath(name); err == nil {
-		return name, nil
-	}
-	return "", run.Problemf("", "%s is not a file, or a program on PATH", name).Hintf("%s", hint)
-}
-
-// findInterpreter looks in a folder, and above it for as long as that is in the project.
-func (d *drafter) findInterpreter(folder string) string {
-	for {
-		for _, name := range d.pack.Interpreters {
-			if _, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsLocal(name) {
-				return filepath.Join(folder, name)
-			}
-		}
-		if folder == d.project.Dir || !fspath.Within(folder, d.project.Dir) {
-			return ""
-		}
-		folder = filepath.Dir(folder)
-	}
-}
-
-// run gives the result of one confined run.
+// run gives the result of one confined run or, with its problem, what it printed.
 func (d *drafter) run(ctx context.Context, c project.Call, input []byte) ([]byte, error) {
 	engine := call.NewEngine(d.project)
 	defer engine.Close()
@@ -204,6 +139,9 @@ func (d *drafter) run(ctx context.Context, c project.Call, input []byte) ([]byte
 	if stderr := envelope.Stderr; problem.Trace == "" && stderr != nil && stderr.Text != nil {
 		lines := slices.Collect(strings.Lines(*stderr.Text))
 		problem.Trace = strings.Join(lines[max(0, len(lines)-20):], "")
+	}
+	if stdout := envelope.Stdout; stdout != nil && stdout.Text != nil {
+		return []byte(*stdout.Text), problem
 	}
 	return nil, problem
 }

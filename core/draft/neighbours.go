@@ -20,16 +20,28 @@ const (
 	mostSearched = 1 << 20
 )
 
-// grantNeighbours lets the program read the configuration files beside it, and
-// the files there that its text names. It returns those that may hold a secret, which are left to the user.
+// grantNeighbours lets the program read the configuration files beside it, the files there that its text names,
+// the project's settings for it, and the files in its arguments. It returns those that may hold a secret, which are left to the user.
 func (d *drafter) grantNeighbours() (secrets []string) {
-	folder, secret := filepath.Dir(d.base.Program), regexp.MustCompile(secretName)
-	mentioned := mentionedFiles(d.base.Program)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(settingsIn(folder), mentioned...)))) {
+	if program := d.base.Program; filepath.IsAbs(program) {
+		folder := filepath.Dir(program)
+		isCode := func(name string) bool { return filepath.Ext(name) == filepath.Ext(program) }
+		secrets = d.grant(folder, slices.DeleteFunc(append(settingsIn(folder), mentionedFiles(program)...), isCode))
+		if len(d.base.Permissions.Read) > 0 {
+			d.base.Dir = folder // Programs mostly look for such files in the working directory.
+		}
+	}
+	secrets = slices.Concat(secrets, d.grant(d.base.Dir, namedFiles(strings.Join(d.Args, " "))), d.grant(d.project.Dir, d.ownSettings()))
+	return slices.Compact(slices.Sorted(slices.Values(secrets)))
+}
+
+func (d *drafter) grant(folder string, names []string) (secrets []string) {
+	secret := regexp.MustCompile(secretName)
+	for _, name := range slices.Sorted(slices.Values(names)) {
 		path := filepath.Join(folder, name)
 		info, err := os.Lstat(path)
 		switch {
-		case err != nil || !info.Mode().IsRegular() || path == d.base.Program || filepath.Ext(path) == filepath.Ext(d.base.Program):
+		case err != nil || !info.Mode().IsRegular() || path == d.base.Program || slices.Contains(d.base.Permissions.Read, path):
 		case !fspath.Within(fspath.Resolve(path), fspath.Resolve(folder)) || fspath.WithinAny(fspath.Resolve(path), d.project.Private()):
 		case secret.MatchString(name) || secret.MatchString(filepath.Base(name)) || slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), plans.HoldsSecrets),
 			strings.HasPrefix(name, ".") && filepath.Dir(name) != ".":
@@ -38,10 +50,24 @@ func (d *drafter) grantNeighbours() (secrets []string) {
 			d.base.Permissions.Read = append(d.base.Permissions.Read, path)
 		}
 	}
-	if len(d.base.Permissions.Read) > 0 {
-		d.base.Dir = folder // Programs mostly look for such files in the working directory.
-	}
 	return secrets
+}
+
+// ownSettings are the project's files that are named for the program, as .yamllint, eslint.config.mjs and tsconfig.json are.
+func (d *drafter) ownSettings() []string {
+	stem := regexp.QuoteMeta(strings.ToValidUTF8(d.stem, "?"))
+	return namesIn(d.project.Dir, `(?i)^\.`+stem+`(rc|ignore)?(\.\w+)?$|^`+stem+`(\.?c?onfig\.\w+|\.(toml|ya?ml|ini|cfg|conf))$`)
+}
+
+// dropNeedlessGrants is for an installed program, whose folder the plan gives whole.
+func (d *drafter) dropNeedlessGrants(plan *plans.Plan) {
+	if fspath.Within(d.base.Dir, d.project.Dir) {
+		return
+	}
+	read := slices.DeleteFunc(d.base.Permissions.Read, func(path string) bool { return fspath.WithinAny(fspath.Resolve(path), plan.Read) })
+	if d.base.Permissions.Read = read; !slices.ContainsFunc(read, func(path string) bool { return fspath.Within(path, d.base.Dir) }) {
+		d.base.Dir = d.project.Dir
+	}
 }
 
 // noteSecrets goes by the plan, since a subfolder of code needs no grant.
@@ -63,28 +89,36 @@ func (d *drafter) noteSecrets(secrets []string, plan *plans.Plan) {
 }
 
 // settingsIn finds none in the home folder, whose files belong to other programs.
-func settingsIn(folder string) (names []string) {
+func settingsIn(folder string) []string {
 	if fspath.Resolve(folder) == fspath.Resolve(home.User()) {
 		return nil
 	}
+	return namesIn(folder, settingsName)
+}
+
+func namesIn(folder, pattern string) (names []string) {
 	entries, _ := os.ReadDir(folder)
-	settings := regexp.MustCompile(settingsName)
+	wanted := regexp.MustCompile(pattern)
 	for _, entry := range entries {
-		if settings.MatchString(entry.Name()) {
+		if wanted.MatchString(entry.Name()) {
 			names = append(names, entry.Name())
 		}
 	}
 	return names
 }
 
-func mentionedFiles(program string) (names []string) {
+func mentionedFiles(program string) []string {
 	file, err := os.Open(program)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
 	text, _ := io.ReadAll(io.LimitReader(file, mostSearched))
-	for _, name := range regexp.MustCompile(`[\w./-]*\.\w+`).FindAllString(string(text), -1) {
+	return namedFiles(string(text))
+}
+
+func namedFiles(text string) (names []string) {
+	for _, name := range regexp.MustCompile(`[\w./-]*\.\w+`).FindAllString(text, -1) {
 		if name = filepath.Clean(strings.TrimPrefix(name, "/")); filepath.IsLocal(name) {
 			names = append(names, name)
 		}

@@ -1,69 +1,19 @@
 package draft
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ael-lang/ael/core/fspath"
-	"github.com/ael-lang/ael/core/packs"
-	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/shape"
 )
-
-// executables is the pack for a program that no other claims.
-const executables = "execution/process"
-
-// choosePack asks the project's own packs before those that came with ael.
-func choosePack(ctx context.Context, p *project.Project, fileName string) (plans.Description, error) {
-	lock, err := packs.ReadLock(p.Dir)
-	if err != nil {
-		return plans.Description{}, err
-	}
-	catalog, err := packs.Catalog()
-	if err != nil {
-		return plans.Description{}, err
-	}
-	var bundled []string
-	for _, entry := range catalog {
-		if _, added := lock.Packs[entry.Name]; entry.Kind == "runtime" && !added {
-			bundled = append(bundled, entry.Name)
-		}
-	}
-	for _, names := range [][]string{slices.Sorted(maps.Keys(lock.Packs)), bundled} {
-		if pack, err := claimant(ctx, p, names, fileName); err != nil || pack.Name != "" {
-			return pack, err
-		}
-	}
-	return plans.Description{Name: executables}, nil
-}
-
-func claimant(ctx context.Context, p *project.Project, names []string, fileName string) (plans.Description, error) {
-	described := make([]plans.Description, len(names))
-	var asking errgroup.Group
-	for i, name := range names {
-		asking.Go(func() (err error) {
-			described[i], err = plans.Describe(ctx, p, name)
-			return err
-		})
-	}
-	err := asking.Wait()
-	for _, pack := range described {
-		for _, pattern := range pack.Claims {
-			if claimed, _ := filepath.Match(pattern, fileName); claimed {
-				return pack, nil
-			}
-		}
-	}
-	return plans.Description{}, err
-}
 
 // A description is what a pack finds in a program. The SDK's Drafting explains it.
 type description struct {
@@ -107,9 +57,9 @@ func (d *drafter) describe(ctx context.Context) (described description, err erro
 		return described, problem
 	}
 	// The program had a hand in this answer, so it cannot pick just any folder.
-	if described.Module != "" && filepath.IsAbs(described.Dir) && fspath.Within(fspath.Resolve(d.base.Program), described.Dir) {
-		d.base.Program, d.base.Dir, d.base.module = "", described.Dir, described.Module
-		d.base.Options, err = json.Marshal(map[string]string{"module": described.Module})
+	if described.Module != "" && (described.Dir == "" || filepath.IsAbs(described.Dir) && fspath.Within(fspath.Resolve(d.base.Program), described.Dir)) {
+		d.base.Dir = cmp.Or(described.Dir, d.project.Dir)
+		err = d.base.setModule(described.Module)
 	}
 	return described, err
 }

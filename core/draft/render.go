@@ -35,15 +35,21 @@ func (p *proposal) render(in *project.Project) string {
 	}
 	add("runtime: version", quote(p.Runtime.Version))
 	add("runtime: path", quote(executableAsWritten(p.Runtime.Path, in)))
+	add("runtime: flags", list(p.Runtime.Flags, quote))
 	if p.Dir != in.Dir {
 		add("dir", path(p.Dir))
 	}
 	add("input", typeText(p.Input))
 	add("args", list(p.Args, argText))
 	add("stdin: from", quote(p.Stdin.From))
+	// Said outright, it keeps an argument such as jq's {id} from being taken for a placeholder.
+	if p.Stdin.JSON && !p.Function && strings.Contains(list(p.Args, argText), "{") {
+		add("stdin", `"json"`)
+	}
 	if p.Decode != "text" && p.Decode != "json" {
 		add("decode", quote(p.Decode))
 	}
+	add("mediaType", quote(p.MediaType))
 	add("result", typeText(p.Result))
 	for _, field := range slices.Sorted(maps.Keys(p.Paths)) {
 		add("paths: "+label(field), pathText(p.Paths[field], in))

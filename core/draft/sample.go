@@ -76,9 +76,7 @@ func (d *drafter) trySample(ctx context.Context, proposals []proposal, described
 	if vague(p.Input) || vague(p.Result) {
 		p.notes = append(p.notes, "Types that come from one sample may be too narrow: check each int, and mark optional fields with ?.")
 	}
-	if vague(p.Input) && inputType != nil {
-		p.Input = inputType
-	}
+	p.takeInput(inputType, stdin)
 	trial := p.Call
 	if !p.Function {
 		trial.Decode = "bytes"
@@ -87,6 +85,11 @@ func (d *drafter) trySample(ctx context.Context, proposals []proposal, described
 	if err != nil {
 		problem := run.AsProblem(err, "")
 		problem.Message = "the run on the sample: " + problem.Message
+		if len(result) > 0 && !p.Function {
+			p.readOutput(result)
+		}
+		p.notes = nil
+		problem.Hint = strings.TrimSpace(problem.Hint + "\nthis is the call so far, to mend and add to " + project.FileName + ":\n" + p.render(d.project))
 		return nil, problem
 	}
 	if p.Function {
@@ -101,6 +104,25 @@ func (d *drafter) trySample(ctx context.Context, proposals []proposal, described
 	}
 	p.readOutput(output)
 	return proposals, nil
+}
+
+// takeInput fills in from the sample's type what the pack could not tell.
+func (p *proposal) takeInput(sampled *shape.Shape, stdin project.Stdin) {
+	switch {
+	case sampled == nil:
+	case vague(p.Input):
+		p.Input = sampled
+		if p.Function && stdin.From != "" && len(p.Args) == 0 { // It gets the text itself.
+			p.Stdin, p.Args = project.Stdin{}, []project.Arg{{Parts: []project.Value{{From: stdin.From}}}}
+		}
+	default:
+		for i, field := range p.Input.Fields {
+			if j := slices.IndexFunc(sampled.Fields, func(f shape.Field) bool { return f.Name == field.Name }); j >= 0 && field.Shape.Kind == shape.Any {
+				sampled.Fields[j].Shape.Description = field.Shape.Description
+				p.Input.Fields[i].Shape = sampled.Fields[j].Shape
+			}
+		}
+	}
 }
 
 // taker is the index of the described call that the sample is an input of.
@@ -177,6 +199,19 @@ func (p *proposal) readOutput(output []byte) {
 	case jsonLines(text) != nil:
 		p.Decode, p.Result = "jsonl", infer(jsonLines(text))
 	case !utf8.Valid(text):
-		p.Decode = "bytes"
+		p.Decode, p.MediaType = "bytes", mediaTypeOf(output)
 	}
+}
+
+// mediaTypeOf knows the kinds that clients show. It is "" for any other.
+func mediaTypeOf(output []byte) string {
+	for mediaType, start := range map[string]string{"image/png": "\x89PNG", "image/jpeg": "\xff\xd8\xff", "image/gif": "GIF8", "application/pdf": "%PDF-"} {
+		if bytes.HasPrefix(output, []byte(start)) {
+			return mediaType
+		}
+	}
+	if bytes.HasPrefix(output, []byte("RIFF")) && len(output) >= 12 {
+		return map[string]string{"WEBP": "image/webp", "WAVE": "audio/wav"}[string(output[8:12])]
+	}
+	return ""
 }

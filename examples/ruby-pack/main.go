@@ -13,6 +13,9 @@ const probe = `
 puts "version #{RUBY_VERSION}", "command #{RbConfig.ruby}"
 ($LOAD_PATH + Gem.path).each { |folder| puts "library #{folder}" }`
 
+// Claims tells "ael draft" which programs are Ruby's, by name or by their first line.
+func (ruby) Claims() []string { return []string{"*.rb", "#!ruby*"} }
+
 // Probe says how to ask Ruby for its version and its own folders.
 func (ruby) Probe(sdk.Declaration) (sdk.Probe, error) {
 	return sdk.Probe{

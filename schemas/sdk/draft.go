@@ -23,7 +23,7 @@ type Drafting struct {
 	//		"reads": ["field"], "writes": ["field"], "changes": ["field"], "notes": ["for the user"]}]}
 	//
 	// Beside "calls", "module" may name a module to run in place of the
-	// program, with the "dir" from which it is found.
+	// program, with the "dir" from which it is found unless it is installed.
 	// A SHAPE is the JSON of a shape.Shape. Reads, writes and changes are the fields
 	// that name files: changes are for those that may exist already, as a log does.
 	Flags []string

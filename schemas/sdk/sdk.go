@@ -23,7 +23,8 @@ type Runtime interface {
 
 // A Claimer is a [Runtime] that says which programs are its own.
 type Claimer interface {
-	// Claims gives patterns for their names, such as "*.rb".
+	// Claims gives patterns for their names, such as "*.rb", or for the
+	// interpreter on their first line, such as "#!ruby*".
 	Claims() []string
 }
 

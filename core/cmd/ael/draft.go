@@ -15,7 +15,7 @@ func draftCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "draft PROGRAM [-- ARGUMENT...]",
 		Short:   "Print a declaration of a program, to add to ael.cue and edit",
-		Example: "  ael draft score.py >> ael.cue\n  ael draft score.mjs --sample claim.json\n  ael draft jq --sample claim.json -- .items",
+		Example: "  ael draft score.py >> ael.cue\n  ael draft score.mjs --sample claim.json\n  ael draft jq --sample claim.json -- .items\n  ael draft textwrap --pack execution/python --entry shorten",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			request.Directory, request.Program, request.Args = cli.Directory(command), args[0], args[1:]
@@ -40,5 +40,6 @@ func draftCommand() *cobra.Command {
 	command.Flags().StringVar(&request.Entry, "entry", "", "declare this `function` of the program")
 	command.Flags().StringVar(&request.Name, "name", "", "give the call this `name`, and not the file's")
 	command.Flags().StringVar(&request.Runtime, "runtime", "", "run the program with the interpreter at this `path`")
+	command.Flags().StringVar(&request.Pack, "pack", "", "run it with this `pack`; PROGRAM may then name an installed module or package")
 	return command
 }

@@ -4,15 +4,35 @@ It loads the script, since only Python can work out either. ael runs it confined
 """
 
 import ast
+import importlib.util
 import signal
 
-program, report, wanted = sys.argv[1:4]
+*named, report, wanted = sys.argv[1:]
+MODULE = named[1] if len(named) == 2 else ""  # As in "-m MODULE".
+
+
+def source_of(module: str) -> str:
+    sys.path.insert(0, os.getcwd())
+    try:
+        spec = importlib.util.find_spec(module)
+        if spec and spec.submodule_search_locations and not wanted:
+            spec = importlib.util.find_spec(module + ".__main__") or sys.exit(module + " has no command: name a function with --entry")
+    except ImportError as error:
+        sys.exit(str(error))
+    if not spec:
+        sys.exit("%s has no module %s" % (sys.executable, module))
+    return spec.origin if (spec.origin or "").endswith(".py") else os.devnull
+
+
+program = source_of(MODULE) if MODULE else named[0]
 with open(program, "rb") as file:
     TREE = ast.parse(b"" if program.endswith(".pyz") else file.read(), program)
 STEM = os.path.splitext(os.path.basename(program))[0]
 NODES = list(ast.walk(TREE))
 CONSTANTS = [node.value for node in NODES if isinstance(node, ast.Constant)]
 NAMES = {getattr(node, "id", None) or getattr(node, "attr", None) for node in NODES}
+# An installed command, like a module that is run, mostly leaves its arguments and its input to other files.
+LAUNCHER = bool(MODULE) or STEM == "__main__" or "." not in os.path.basename(program)
 
 
 class Parsed(BaseException):
@@ -32,7 +52,7 @@ def place() -> tuple:
         names.insert(0, name)
     imports = [node for node in NODES if isinstance(node, (ast.Import, ast.ImportFrom))]
     tops = {(getattr(node, "module", None) or alias.name).split(".")[0] for node in imports for alias in node.names}
-    if names and (names[0] in tops or any(getattr(node, "level", 0) for node in imports)):
+    if names and (MODULE or names[0] in tops or any(getattr(node, "level", 0) for node in imports)):
         return root, ".".join(names)
     return folder, ""
 
@@ -55,11 +75,15 @@ def by_argparse() -> list:
         load("__main__")
     except Parsed as parsed:
         calls = calls_of_parser(parsed.args[0])
+    except SystemExit:
+        if not LAUNCHER:
+            raise
+        return []  # It reads its arguments in some other way.
     else:
         return []
     for call in calls:
         call["description"] = call["description"] or summary(ast.get_docstring(TREE))
-        if "stdin" in NAMES:
+        if "stdin" in NAMES or LAUNCHER:
             call["stdin"] = add_field(call, argparse.Action([], "stdin", help="Its standard input."), "stdin", TEXT, None)
     return calls
 
@@ -80,12 +104,12 @@ def is_hinted(function: ast.FunctionDef) -> bool:
 
 
 def by_hints() -> list:
-    names = [wanted] if wanted else candidates()
+    names = [wanted] if wanted else [] if STEM == "__main__" else candidates()
     if not names:
         return []
-    scope = load("drafted")
+    scope = vars(importlib.import_module(MODULE)) if MODULE and wanted else load("drafted")
     if not callable(scope.get(names[0].split(".")[0])):
-        sys.exit("%s has no function %s" % (os.path.basename(program), names[0]))
+        sys.exit("%s has no function %s" % (MODULE or os.path.basename(program), names[0]))
     call = call_of_function(eval(names[0], scope))
     call["entry"] = names[0]
     if names[1:]:
@@ -129,15 +153,17 @@ def give_up(*_: object) -> None:
 def describe() -> dict:
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(20)
-    answer = {"readsStdin": bool(NAMES & {"stdin", "fileinput"}), "description": summary(ast.get_docstring(TREE))}
+    answer = {"readsStdin": LAUNCHER or bool(NAMES & {"stdin", "fileinput"}), "description": summary(ast.get_docstring(TREE))}
     root, package = place()
+    if package and not MODULE:
+        whole = STEM == "__init__" or STEM == "__main__" and not wanted
+        installed = root in map(os.path.realpath, sys.path)
+        answer.update(dir="" if installed else root, module=package if whole else package + "." + STEM)
     sys.path.insert(0, root)
-    if package:
-        answer.update(dir=root, module=package + "." + STEM)
     if wanted:
         return dict(answer, calls=by_hints())
     try:
-        parses = NAMES & {"ArgumentParser", "parse_args", "parse_known_args"}
+        parses = LAUNCHER or NAMES & {"ArgumentParser", "parse_args", "parse_known_args"}
         answer["calls"] = parses and by_argparse() or by_hints()
     except (Exception, SystemExit, Parsed) as error:
         answer["notes"] = [summary("Its types could not be read, since loading it ended in %s: %s" % (type(error).__name__, error))]

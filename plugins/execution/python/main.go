@@ -26,7 +26,7 @@ var (
 
 type python struct{}
 
-func (python) Claims() []string { return []string{"*.py", "*.pyz"} }
+func (python) Claims() []string { return []string{"*.py", "*.pyz", "#!python*"} }
 
 func (python) Probe(sdk.Declaration) (sdk.Probe, error) {
 	return sdk.Probe{

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -138,6 +139,9 @@ func (p *planning) findProgram() (string, error) {
 		found, ok := p.lookUp(path)
 		if !ok {
 			problem := run.Problemf(run.NotStarted, "there is no program %s on PATH", path).Hintf("install it, or give its path")
+			if words := strings.Fields(path); len(words) > 1 {
+				problem = problem.Hintf("no shell reads it: write program: %q, and put the rest in args", words[0])
+			}
 			if exists(p.declared.GetProgram()) {
 				problem = problem.Hintf("for the file in the project, write %q", "./"+path)
 			}
@@ -156,10 +160,10 @@ func (p *planning) findProgram() (string, error) {
 
 // checkInterpreter explains what the kernel would report as a missing program.
 func (p *planning) checkInterpreter(script string) error {
-	interpreter := interpreterOf(script)
+	interpreter := fspath.ShebangOf(script).Interpreter
 	var problem *run.Problem
 	switch _, found := p.locate(interpreter); {
-	case slices.ContainsFunc([]string{"\uFEFF#!", "\xff\xfe#", "\xfe\xff\x00#"}, func(mark string) bool { return strings.HasPrefix(headOf(script), mark) }):
+	case slices.ContainsFunc([]string{"\uFEFF#!", "\xff\xfe#", "\xfe\xff\x00#"}, func(mark string) bool { return strings.HasPrefix(fspath.Head(script), mark) }):
 		problem = run.Problemf(run.NotStarted, `%s has a byte order mark before its "#!", so the system does not take it for a script`, script).
 			Hintf("save it as UTF-8 without one")
 	case interpreter == "" || found:

@@ -92,7 +92,7 @@ func (p *planning) watchVersionManager(root string) {
 func (p *planning) probeReads(executable string) []string {
 	n := p.needsOf(executable)
 	read := slices.Concat(p.versionFiles(), p.Code, []string{filepath.Join(home.User(), ".local", "lib")})
-	script := headOf(executable)
+	script := fspath.Head(executable)
 	if strings.HasPrefix(script, "#!") || isShim(executable) {
 		for _, word := range strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=;()", r) }) {
 			word = strings.NewReplacer("$HOME", home.User(), "${HOME}", home.User()).Replace(word)

@@ -1,7 +1,6 @@
 package planning
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +69,7 @@ func (p *planning) addExecutable(n *needs, path string, program bool) {
 		n.roots = append(n.roots, folder)
 		p.addEnclosingLibraries(n, folder)
 	}
-	if interpreter, ok := p.locate(interpreterOf(path)); ok {
+	if interpreter, ok := p.locate(fspath.ShebangOf(path).Interpreter); ok {
 		p.addExecutable(n, interpreter, false)
 	}
 }
@@ -128,7 +127,7 @@ func (p *planning) addBaseInstallations(n *needs, root string) {
 		if p.direct() && p.InProject(filepath.Dir(root)) { // No probe is run that could name them.
 			n.sources = append(n.sources, filepath.Dir(root))
 		}
-		for line := range strings.Lines(headOf(path)) {
+		for line := range strings.Lines(fspath.Head(path)) {
 			key, value, _ := strings.Cut(line, "=")
 			base := fspath.Resolve(strings.TrimSpace(value))
 			if strings.TrimSpace(key) == "home" && filepath.IsAbs(base) && !p.System(base) && !slices.Contains(n.seen, base) {
@@ -137,36 +136,4 @@ func (p *planning) addBaseInstallations(n *needs, root string) {
 			}
 		}
 	}
-}
-
-// headOf is the start of a regular file, or nothing.
-func headOf(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 4096))
-	return string(head)
-}
-
-// interpreterOf is the path or the bare name that a script's first line runs.
-func interpreterOf(path string) string {
-	line, _, _ := strings.Cut(headOf(path), "\n")
-	line, isScript := strings.CutPrefix(line, "#!")
-	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
-	if !isScript || len(words) == 0 {
-		return ""
-	}
-	if filepath.Base(words[0]) == "env" {
-		for i, word := range words[1:] {
-			if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && words[i] != "-u" {
-				return word
-			}
-		}
-	}
-	return words[0]
 }
