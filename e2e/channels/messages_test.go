@@ -40,7 +40,7 @@ func TestWebSocketAndSocket(t *testing.T) {
 				`{"ref":1,"call":"ecko"}`: `{"ref":1,"error":{"code":"not_found"`,
 				`{"ref":2,"line":"ls"}`:   `{"ref":2,"error":{"code":"not_found"`,
 				`{"ref":3,"call":"tree","input":` + strings.Repeat("[", 1e6) + `}`:      `{"ref":3,"error":{"code":"bad_request"`,
-				`{"ref":4,"call":"echo","input":"` + strings.Repeat("x", 17<<20) + `"}`: `"too_large"`,
+				`{"ref":4,"call":"echo","input":"` + strings.Repeat("x", 17<<20) + `"}`: `{"ref":4,"error":{"code":"too_large"`,
 			} {
 				p.say("%s", message)
 				wantAll(t, p.next(""), says)

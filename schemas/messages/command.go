@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"bytes"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,10 +44,7 @@ func readCommand(message []byte) (*command, *Refusal) {
 	if err != nil {
 		_, read.Ref, _ = Cut(rest, "ref")
 	}
-	read.Input = input
-	if kind := read.Ref.Kind(); (kind != '0' && kind != '"') || len(read.Ref) > longestRef || !read.Ref.IsValid() {
-		read.Ref = nil
-	}
+	read.Input, read.Ref = input, usableRef(read.Ref)
 	switch {
 	case err != nil:
 		return &read, Refusef(BadRequest, "cannot read the message: %s", Explain(err)).WithHint(example)
@@ -56,6 +54,25 @@ func readCommand(message []byte) (*command, *Refusal) {
 		return &read, Refusef(BadRequest, "a message has exactly one of call, list, cancel, keys, line, resize and end").WithHint(example)
 	}
 	return &read, nil
+}
+
+// leadingRef finds the ref in the start of a message that was dropped, or is nil.
+func leadingRef(start []byte) jsontext.Value {
+	decoder := jsontext.NewDecoder(bytes.NewReader(start))
+	for _, err := decoder.ReadToken(); err == nil; err = decoder.SkipValue() {
+		if name, _ := decoder.ReadValue(); string(name) == `"ref"` {
+			ref, _ := decoder.ReadValue()
+			return usableRef(ref)
+		}
+	}
+	return nil
+}
+
+func usableRef(ref jsontext.Value) jsontext.Value {
+	if kind := ref.Kind(); (kind != '0' && kind != '"') || len(ref) > longestRef || !ref.IsValid() {
+		return nil
+	}
+	return ref
 }
 
 func (c *command) verbs() (count int) {

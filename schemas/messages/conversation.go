@@ -22,6 +22,8 @@ type Conversation struct {
 	Runner run.Runner
 	Caller run.Credential
 	Link   Link
+	// Room, unless nil, holds each long message until it is answered.
+	Room *Room
 
 	// ctx ends when the client has gone, and cancels its runs.
 	ctx     context.Context
@@ -67,11 +69,13 @@ func (c *Conversation) Serve(ctx context.Context) {
 }
 
 func (c *Conversation) listen() {
-	limit := LimitFor(c.ctx, c.Runner, c.Caller)
-	for c.ctx.Err() == nil {
+	share := Share{Room: c.Room}
+	defer share.Release()
+	limit := limitWithin(c.ctx, c.Runner, c.Caller, &share)
+	for ; c.ctx.Err() == nil; share.Release() {
 		message, err := c.Link.Receive(limit)
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
-			c.reply(&reply{Error: refusal})
+			c.reply(&reply{Ref: leadingRef(message), Error: refusal})
 			continue
 		}
 		if err != nil {
@@ -82,7 +86,7 @@ func (c *Conversation) listen() {
 		}
 		command, refusal := readCommand(message)
 		if refusal == nil {
-			refusal = c.obey(command)
+			refusal = c.obey(command, &share)
 		}
 		if refusal != nil {
 			c.reply(&reply{Ref: command.Ref, Error: refusal})
@@ -99,7 +103,7 @@ func (c *Conversation) watchForHangUp() {
 	}
 }
 
-func (c *Conversation) obey(command *command) *Refusal {
+func (c *Conversation) obey(command *command, share *Share) *Refusal {
 	if command.List {
 		callables, err := c.Runner.List(c.ctx, c.Caller)
 		if err != nil {
@@ -121,11 +125,12 @@ func (c *Conversation) obey(command *command) *Refusal {
 	case len(c.runs) >= mostRuns:
 		return Refusef(NoRoom, "this connection has %d runs already", mostRuns).WithHint("nothing ran; wait for some to end")
 	}
-	c.start(command)
+	c.start(command, *share)
+	*share = Share{Room: c.Room} // The run has it now.
 	return nil
 }
 
-func (c *Conversation) start(command *command) {
+func (c *Conversation) start(command *command, share Share) {
 	ctx, cancel := context.WithCancel(c.ctx)
 	current := &ongoing{cancel: cancel}
 	if command.Window != nil {
@@ -136,6 +141,7 @@ func (c *Conversation) start(command *command) {
 	c.pending.Go(func() {
 		defer cancel()
 		answer := c.run(ctx, command, live)
+		share.Release()
 		// The ref is held until the link is free, so unsent answers count toward mostRuns.
 		c.sending.Lock()
 		defer c.sending.Unlock()

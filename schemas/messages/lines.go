@@ -10,7 +10,7 @@ import (
 // A Link carries whole messages.
 type Link interface {
 	// Receive returns the next message, which the caller may keep. A [Refusal]
-	// means that one was dropped, and [io.EOF] itself that the client has said
+	// means that one was dropped, of which it may return the start, and [io.EOF] itself that the client has said
 	// all it will, but may still be listening.
 	Receive(limit Limit) ([]byte, error)
 	// Send is never called concurrently, and may append to message. An empty
@@ -37,7 +37,7 @@ func (l *lines) Receive(limit Limit) ([]byte, error) {
 			return line, nil
 		}
 		if err != nil {
-			return nil, err
+			return line, err
 		}
 	}
 }
@@ -47,20 +47,14 @@ func (l *lines) readLine(limit Limit) ([]byte, error) {
 	if !errors.Is(err, bufio.ErrBufferFull) {
 		return bytes.Clone(part), err
 	}
-	most, size, parts := limit(), int64(0), [][]byte(nil)
-	for {
-		if size += int64(len(part)); size <= most {
-			parts = append(parts, bytes.Clone(part))
+	begun := false
+	return Gather(limit, func() ([]byte, bool, error) {
+		if begun {
+			part, err = l.from.ReadSlice('\n')
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			break
-		}
-		part, err = l.from.ReadSlice('\n')
-	}
-	if size > most {
-		return nil, Oversized("message", most)
-	}
-	return bytes.Join(parts, nil), err
+		begun = true
+		return part, errors.Is(err, bufio.ErrBufferFull), err
+	})
 }
 
 func (l *lines) Send(message []byte) error {

@@ -100,9 +100,14 @@ func TestOutputIsNeverSplitInsideACharacter(t *testing.T) {
 func TestLinesGoOnAfterOneThatIsTooLong(t *testing.T) {
 	long, tooLong := strings.Repeat("a", 2*Small), strings.Repeat("b", 4*Small)
 	link := Lines(iotest.HalfReader(strings.NewReader("\ufeffone\r\n\n \n"+long+"\n"+tooLong+"\nlast")), io.Discard)
-	for _, want := range []string{"one", long, "", "last"} {
-		line, err := link.Receive(func() int64 { return 3 * Small })
-		if refusal, _ := errors.AsType[*Refusal](err); string(line) != want || (want == "") != (refusal != nil && refusal.Code == TooLarge) {
+	for _, want := range []string{"one", long, tooLong[:Small], "last"} {
+		line, err := link.Receive(func(size int64) error {
+			if size > 3*Small {
+				return Oversized("message", 3*Small)
+			}
+			return nil
+		})
+		if refusal, _ := errors.AsType[*Refusal](err); string(line) != want || (want[0] == 'b') != (refusal != nil && refusal.Code == TooLarge) {
 			t.Fatalf("want %.10q, got %.10q, %v", want, line, err)
 		}
 	}

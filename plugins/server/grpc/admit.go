@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/tap"
 
+	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/run/rpc"
 )
 
@@ -16,8 +17,10 @@ import (
 // any message is read. It starts the clock on those who are let in.
 func (s *service) admit(ctx context.Context, request *tap.Info) (context.Context, error) {
 	method := request.FullMethodName
+	call := &admission{caller: &run.Identity{}}
 	if method != grpc_health_v1.Health_Check_FullMethodName {
-		if _, err := s.runner.Identify(ctx, rpc.Presented(ctx)); err != nil {
+		var err error
+		if call.caller, err = s.runner.Identify(ctx, rpc.Presented(ctx)); err != nil {
 			return ctx, rpc.Status(err)
 		}
 	}
@@ -27,44 +30,45 @@ func (s *service) admit(ctx context.Context, request *tap.Info) (context.Context
 		stop := context.AfterFunc(s.draining, hangUp)
 		context.AfterFunc(ctx, func() { stop() })
 	}
-	return context.WithValue(ctx, clockKey{}, time.AfterFunc(s.patience, hangUp)), nil
+	call.clock = time.AfterFunc(s.patience, hangUp)
+	return context.WithValue(ctx, admissionKey{}, call), nil
 }
 
-type clockKey struct{}
+type admissionKey struct{}
 
-// clock hangs up on a client that is too slow. It runs only while that client is waited for.
-func clock(ctx context.Context) *time.Timer { return ctx.Value(clockKey{}).(*time.Timer) }
-
-func paceUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-	clock(ctx).Stop()
-	return handler(ctx, request)
+// An admission is a call that was let in.
+type admission struct {
+	caller *run.Identity
+	// clock hangs up on a client that is too slow. It runs only while that client is waited for.
+	clock *time.Timer
 }
+
+func admissionOf(ctx context.Context) *admission { return ctx.Value(admissionKey{}).(*admission) }
 
 func (s *service) paceStream(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	paced := &pacedStream{ServerStream: stream, clock: clock(stream.Context()), patience: s.patience}
+	paced := &pacedStream{ServerStream: stream, clock: admissionOf(stream.Context()).clock, service: s}
 	defer paced.clock.Stop()
 	return handler(server, paced)
 }
 
 type pacedStream struct {
 	grpc.ServerStream
-	clock    *time.Timer
-	patience time.Duration
-	begun    bool
+	clock   *time.Timer
+	service *service
+	begun   bool
 }
 
 // RecvMsg hurries only the first message: a terminal may be silent for long.
 func (p *pacedStream) RecvMsg(message any) error {
-	err := p.ServerStream.RecvMsg(message)
-	if !p.begun {
-		p.begun = true
-		p.clock.Stop()
+	if p.begun {
+		return p.ServerStream.RecvMsg(message)
 	}
-	return err
+	p.begun = true
+	return p.service.receive(p.Context(), message, p.ServerStream.RecvMsg)
 }
 
 func (p *pacedStream) SendMsg(message any) error {
-	p.clock.Reset(p.patience)
+	p.clock.Reset(p.service.patience)
 	defer p.clock.Stop()
 	return p.ServerStream.SendMsg(message)
 }

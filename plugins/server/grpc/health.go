@@ -37,5 +37,5 @@ func (s *service) registerHealth(server *grpc.Server) {
 	description := pb.Health_ServiceDesc
 	description.Methods = slices.DeleteFunc(slices.Clone(description.Methods), func(method grpc.MethodDesc) bool { return method.MethodName == "Check" })
 	description.Streams = append(slices.Clip(description.Streams), grpc.StreamDesc{StreamName: "Check", Handler: check})
-	server.RegisterService(&description, statuses)
+	receiving{server, s}.RegisterService(&description, statuses)
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"math"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/ael-lang/ael/schemas/messages"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/run/linepb"
 	"github.com/ael-lang/ael/schemas/run/rpc"
@@ -42,6 +44,9 @@ type service struct {
 	draining context.Context
 	// patience is how long a client may take to send its request, or to make room for a reply.
 	patience time.Duration
+	// queues has a *queue for each caller's name.
+	queues sync.Map
+	room   messages.Room
 }
 
 // largestMessage leaves room for protobuf being longer than JSON, and for the
@@ -58,7 +63,6 @@ func (s *service) newServer(listener channel.Listener, largest int) *grpc.Server
 		grpc.ConnectionTimeout(10*time.Second),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second, MaxConnectionIdle: 15 * time.Minute}),
 		grpc.InTapHandle(s.admit),
-		grpc.UnaryInterceptor(paceUnary),
 		grpc.StreamInterceptor(s.paceStream),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.UnknownServiceHandler(s.typedCall),
@@ -67,7 +71,7 @@ func (s *service) newServer(listener channel.Listener, largest int) *grpc.Server
 		options = append(options, grpc.Creds(credentials.NewTLS(listener.TLS)))
 	}
 	server := grpc.NewServer(options...)
-	rpc.Register(server, s.runner)
+	rpc.Register(receiving{server, s}, s.runner)
 	if s.lines.Address != "" {
 		linepb.RegisterLinesServer(server, lines{core: s.lines, draining: s.draining})
 	}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/ael-lang/ael/schemas/messages"
 	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/run/runnerpb"
 	"github.com/ael-lang/ael/schemas/sdk/channel"
@@ -124,5 +125,39 @@ func TestAFailureFitsInSmallTrailers(t *testing.T) {
 	}
 	if detail := failed.Details()[0].(*runnerpb.Envelope); !strings.HasSuffix(detail.GetStderr().GetText(), "the end") {
 		t.Errorf("got %v", detail)
+	}
+}
+
+func TestOnlySoManyOfACallersRequestsWaitToBeRead(t *testing.T) {
+	connection := connect(t, talker{}, time.Hour)
+	ended := make(chan error, mostReading+mostUnread+1)
+	for i := range cap(ended) {
+		go func() { ended <- unsent(bearing(t, "right"), connection, someMethods[i%len(someMethods)]) }()
+	}
+	if err := <-ended; status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A sleeper's runs last until they are cancelled.
+type sleeper struct{ talker }
+
+func (sleeper) Run(ctx context.Context, _ *run.Request, _ run.Live) (*run.Envelope, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestACallersUnansweredRequestsAreBoundedInAll(t *testing.T) {
+	client := runnerpb.NewRunnerClient(connect(t, sleeper{}, time.Hour))
+	request := &runnerpb.Request{Input: make([]byte, 2<<20)}
+	ended := make(chan error, messages.MostHeld/len(request.Input))
+	for range cap(ended) {
+		go func() {
+			_, err := client.Run(bearing(t, "right"), request)
+			ended <- err
+		}()
+	}
+	if err := <-ended; status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "256MiB") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -29,6 +29,7 @@ func (a *api) serveSocket(listener net.Listener) error {
 			paced := &pacedConn{Conn: conn}
 			conversation := messages.Conversation{
 				Runner: a.runner, Caller: run.Credential{Channel: "socket", Owner: true}, Link: messages.Lines(paced, paced),
+				Room: &a.bodies.Room,
 			}
 			conversation.Serve(a.serving)
 		})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ func (a *api) webSocket(w http.ResponseWriter, r *request) error {
 	conn.SetReadLimit(-1)
 	link := &webSocketLink{conn: conn}
 	go link.keepAlive(r.Context())
-	conversation := messages.Conversation{Runner: a.runner, Caller: r.caller, Link: link}
+	conversation := messages.Conversation{Runner: a.runner, Caller: r.caller, Link: link, Room: &a.bodies.Room}
 	conversation.Serve(a.serving)
 	link.close()
 	return nil
@@ -45,14 +46,12 @@ func (l *webSocketLink) Receive(limit messages.Limit) ([]byte, error) {
 	stalled := l.dropWhenStalled()
 	defer stalled.Stop()
 	reader = web.OnEachStride(reader, func() { stalled.Reset(web.Patience) })
-	most := limit()
-	message, err := io.ReadAll(io.LimitReader(reader, most+1))
-	if err == nil && int64(len(message)) > most {
-		if _, err = io.Copy(io.Discard, reader); err == nil {
-			err = messages.Oversized("message", most)
-		}
-	}
-	return message, err
+	var part bytes.Buffer
+	return messages.Gather(limit, func() ([]byte, bool, error) {
+		part.Reset()
+		size, err := part.ReadFrom(io.LimitReader(reader, messages.Small))
+		return part.Bytes(), err == nil && size == messages.Small, err
+	})
 }
 
 func (l *webSocketLink) Send(message []byte) error {

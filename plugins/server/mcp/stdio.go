@@ -28,7 +28,7 @@ func serveStdio(ctx context.Context, host *channel.Host) error {
 	defer conn.stopReading()
 	// A message that is dropped has no id to answer, so the core gets room to refuse it properly.
 	limit := messages.LimitFor(conn.connected, host.Runner, owner)
-	conn.limit = func() int64 { return 4 * limit() }
+	conn.limit = func(size int64) error { return limit(size / 4) }
 
 	caller, err := newCaller(conn.connected, host, owner)
 	if err != nil {

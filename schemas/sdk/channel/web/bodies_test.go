@@ -16,7 +16,10 @@ func TestOneCallersBodiesAreBoundedInAll(t *testing.T) {
 	for name, length := range map[string]int64{"stated": 600, "chunked": -1} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				bodies := Bodies{held: map[string]int64{"ann": mostHeld - 1000}}
+				var bodies Bodies
+				if err := (&messages.Share{Room: &bodies.Room}).Grow(&run.Identity{Name: "ann"}, messages.MostHeld-1000); err != nil {
+					t.Fatal(err)
+				}
 				send := func(ctx context.Context, caller string) messages.Code {
 					r := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", strings.NewReader(strings.Repeat("x", 600)))
 					r.ContentLength = length
@@ -33,8 +36,8 @@ func TestOneCallersBodiesAreBoundedInAll(t *testing.T) {
 				}
 				answer()
 				synctest.Wait()
-				if len(bodies.held) != 1 || bodies.held["ann"] != mostHeld-1000 {
-					t.Errorf("answered requests still count: %v", bodies.held)
+				if again := send(t.Context(), "ann"); again != "" {
+					t.Errorf("answered requests still count: %v", again)
 				}
 			})
 		})
