@@ -5,10 +5,8 @@ package box
 import (
 	"errors"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -88,12 +86,7 @@ func fork(socket int, attributes *syscall.SysProcAttr) (pid int, err error) {
 		return 0, err
 	}
 	defer unix.Close(null)
-	// Go's monitor thread wakes every 20 µs while a program starts, at the cost of a tenth of
-	// a box's opening. The helper inherits this slack, which lets it sleep, and its programs do not.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	wire.SetTimerSlack(time.Millisecond)
-	defer wire.SetTimerSlack(wire.UsualTimerSlack)
+	defer wire.RelaxTimers()()
 	attributes.Setsid = true // Ctrl-C is for ael alone, which then stops the program in good order.
 	return syscall.ForkExec(home.Helper("ael-box"), []string{"ael-box"}, &syscall.ProcAttr{
 		Dir: "/", Env: []string{"GOMAXPROCS=2"}, Sys: attributes,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ael-lang/ael/core/box/wire"
 	"github.com/ael-lang/ael/core/home"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -31,6 +32,7 @@ func Delegated(helper, name, short string) *cobra.Command {
 // HandOver replaces this process with a helper that gets the same arguments.
 // It returns only if that fails.
 func HandOver(helper string) error {
+	defer wire.RelaxTimers()()
 	path := home.Helper(helper)
 	err := replaceProcess(path, os.Args[1:])
 	return run.Problemf("", "cannot start %s: %v", path, err).Hintf("install ael again with make install")

@@ -240,7 +240,7 @@ func TestPackIsOutOfReachOfCtrlCAndEndsWithItsHost(t *testing.T) {
 	host := exec.CommandContext(t.Context(), "/proc/self/exe")
 	temp, _ := os.MkdirTemp(shortTempFolder(), "")
 	defer os.RemoveAll(temp)
-	host.Env = []string{"ACT=host", "TMPDIR=" + temp}
+	host.Env = []string{"ACT=host", "TMPDIR=" + temp, "AEL_HOME=" + temp}
 	stdout, _ := host.StdoutPipe()
 	if err := host.Start(); err != nil {
 		t.Fatal(err)

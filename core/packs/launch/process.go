@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ael-lang/ael/core/box"
+	"github.com/ael-lang/ael/core/box/wire"
 )
 
 // A process is go-plugin's runner for a verified program.
@@ -91,6 +92,7 @@ func (p *process) runPlain(stdout, stderr io.Writer) error {
 	// The signal for a parent's death is sent when the thread that started the child ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	defer wire.RelaxTimers()()
 	command := exec.CommandContext(p.alive, p.program.path)
 	command.Args = []string{"ael-pack:" + p.name}
 	command.Env, command.ExtraFiles = p.env, p.options.ExtraFiles

@@ -14,10 +14,14 @@ import (
 // NewClient returns the Runner at the other end of a link. It passes each
 // credential on, which only a [PrivateServer] believes.
 func NewClient(link grpc.ClientConnInterface) run.Runner {
-	return client{pb.NewRunnerClient(link)}
+	return client{remote: pb.NewRunnerClient(link)}
 }
 
-type client struct{ remote pb.RunnerClient }
+type client struct {
+	remote pb.RunnerClient
+	// kept is nil unless the other end is a [PrivateServer].
+	kept *keptStreams
+}
 
 func (c client) Identify(ctx context.Context, caller run.Credential) (*run.Identity, error) {
 	who, err := c.remote.Identify(relay(ctx, caller), &pb.Nothing{})
@@ -53,7 +57,7 @@ func (c client) Watch(ctx context.Context, caller run.Credential, changed func()
 
 func (c client) Run(ctx context.Context, request *run.Request, live run.Live) (*run.Envelope, error) {
 	sent := requestToProto(request)
-	if live.Events == nil && live.Controls == nil && live.Approve == nil {
+	if !c.fitsKept(sent, live) && live.Events == nil && live.Controls == nil && live.Approve == nil {
 		envelope, err := c.remote.Run(relay(ctx, request.Caller), sent)
 		return envelopeFromProto(envelope), FromStatus(ctx, err)
 	}
@@ -62,6 +66,11 @@ func (c client) Run(ctx context.Context, request *run.Request, live run.Live) (*
 		return c.interact(ctx, request.Caller, first, live)
 	}
 	return c.interactToTheEnd(ctx, request.Caller, first, live)
+}
+
+// fitsKept holds for a run to which its caller has nothing more to say.
+func (c client) fitsKept(request *pb.Request, live run.Live) bool {
+	return c.kept != nil && request != nil && request.GetWindow() == nil && live.Controls == nil && live.Approve == nil
 }
 
 // interactToTheEnd cancels by id rather than by hanging up, so that the envelope still arrives.
@@ -94,6 +103,9 @@ func (c client) Attach(ctx context.Context, caller run.Credential, id string, li
 }
 
 func (c client) interact(ctx context.Context, caller run.Credential, first *pb.Control, live run.Live) (*run.Envelope, error) {
+	if c.fitsKept(first.GetRun(), live) {
+		return c.kept.run(ctx, caller, first, live.Events)
+	}
 	ctx, hangUp := context.WithCancel(relay(ctx, caller))
 	defer hangUp()
 	stream, err := c.remote.Interact(ctx)
@@ -110,6 +122,13 @@ func (c client) interact(ctx context.Context, caller run.Credential, first *pb.C
 	if live.Controls != nil {
 		go sendControls(ctx, live.Controls, send)
 	}
+	return follow(ctx, stream, live.Events, func(question string) {
+		send(&pb.Control{Kind: &pb.Control_Approve{Approve: live.Approve != nil && live.Approve(ctx, question)}})
+	})
+}
+
+// follow reads one run's events, up to its outcome.
+func follow(ctx context.Context, stream pb.Runner_InteractClient, events func(run.Event), answer func(question string)) (*run.Envelope, error) {
 	for {
 		received, err := stream.Recv()
 		if err != nil {
@@ -119,12 +138,10 @@ func (c client) interact(ctx context.Context, caller run.Credential, first *pb.C
 		case *pb.Event_Outcome:
 			return envelopeFromProto(kind.Outcome), nil
 		case *pb.Event_Question:
-			go func() {
-				send(&pb.Control{Kind: &pb.Control_Approve{Approve: live.Approve != nil && live.Approve(ctx, kind.Question)}})
-			}()
+			go answer(kind.Question)
 		default:
-			if event := eventFromProto(received); event.Kind != "" && live.Events != nil {
-				live.Events(event)
+			if event := eventFromProto(received); event.Kind != "" && events != nil {
+				events(event)
 			}
 		}
 	}

@@ -23,8 +23,15 @@ func PrivateServer(key string, runner run.Runner) *grpc.Server {
 		}
 		return ctx, nil
 	}))...)
-	pb.RegisterRunnerServer(private, &server{runner: runner, caller: relayed})
+	served := &server{runner: runner, caller: relayed}
+	pb.RegisterRunnerServer(private, served)
+	private.RegisterService(&keptService, served)
 	return private
+}
+
+// NewPrivateClient is a quicker [NewClient], for a link to a [PrivateServer] that is not made again if it breaks.
+func NewPrivateClient(link grpc.ClientConnInterface) run.Runner {
+	return client{remote: pb.NewRunnerClient(link), kept: &keptStreams{link: link}}
 }
 
 // PrivateDialOptions reach a [PrivateServer]. The key travels as the authority, which costs a call nothing.

@@ -53,7 +53,7 @@ func connect(t testing.TB, server *grpc.Server, options ...grpc.DialOption) *grp
 }
 
 func link(t testing.TB, runner run.Runner) run.Runner {
-	return rpc.NewClient(connect(t, rpc.PrivateServer("key", runner), rpc.PrivateDialOptions("key")...))
+	return rpc.NewPrivateClient(connect(t, rpc.PrivateServer("key", runner), rpc.PrivateDialOptions("key")...))
 }
 
 // filled gives every field a value, so that one which is not carried shows.
@@ -174,9 +174,11 @@ func TestApprovalsAndTerminalInputCross(t *testing.T) {
 }
 
 func TestAPrivateLinkServesNobodyWithoutItsKey(t *testing.T) {
-	near := rpc.NewClient(connect(t, rpc.PrivateServer("key", far{run: echo}), rpc.PrivateDialOptions("guess")...))
-	if got, err := near.Run(t.Context(), &run.Request{}, run.Live{}); err == nil {
-		t.Fatalf("got %+v", got)
+	conn := connect(t, rpc.PrivateServer("key", far{run: echo}), rpc.PrivateDialOptions("guess")...)
+	for _, near := range []run.Runner{rpc.NewClient(conn), rpc.NewPrivateClient(conn)} {
+		if got, err := near.Run(t.Context(), &run.Request{}, run.Live{}); err == nil {
+			t.Fatalf("got %+v", got)
+		}
 	}
 }
 

@@ -17,11 +17,17 @@ import (
 type eventSender struct {
 	mutex  sync.Mutex
 	stream interface{ Send(*pb.Event) error }
+	// over keeps a late event out of the next run on the stream.
+	over bool
 }
 
 func (e *eventSender) send(event *pb.Event) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	if e.over {
+		return io.EOF
+	}
+	e.over = event.GetOutcome() != nil
 	return e.stream.Send(event)
 }
 

@@ -35,7 +35,7 @@ func bind(config *pb.Config) (*Host, *pb.Bound, error) {
 			listener.Owner = true
 			listener.Listener, err = listenOwnerOnly(address)
 		case "stdio":
-			host.Stdin, host.Stdout = os.NewFile(3, "stdin"), os.NewFile(4, "stdout")
+			host.Stdin, host.Stdout = awaitedInput(3), os.NewFile(4, "stdout")
 		default:
 			host.Settings[listener.Name] = address
 		}

@@ -46,7 +46,7 @@ func (p *packSide) Serve(stream pb.Channel_ServeServer) error {
 		return rpc.Status(err)
 	}
 	defer host.close()
-	host.Runner = rememberIdentities(stream.Context(), rpc.NewClient(conn))
+	host.Runner = rememberIdentities(stream.Context(), rpc.NewPrivateClient(conn))
 	host.Lines = rpc.LineSocket{Network: config.GetLines().GetNetwork(), Address: config.GetLines().GetAddress(), Key: config.GetLinkKey()}
 	host.meter = pb.NewMeterClient(conn)
 	host.Ready = sync.OnceFunc(func() {
