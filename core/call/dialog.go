@@ -74,7 +74,7 @@ func (a *attempt) bindDialog() (d *dialog, err error) {
 
 // terminalType asks for plain output, unless a person's screen shows it.
 func (d *dialog) terminalType() string {
-	if d.request.Window != nil && d.request.Caller.Channel != "mcp" {
+	if d.request.Window != nil && !d.request.Window.Plain {
 		return "xterm-256color"
 	}
 	return "dumb"

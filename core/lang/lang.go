@@ -27,7 +27,7 @@ import (
 const MaxFileSize run.Size = 4 << 20
 
 // Find lists the .ael files below a folder, but for those in hidden folders,
-// in node_modules and in other projects.
+// among installed libraries and in other projects.
 func Find(dir string) (paths []string, err error) {
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -37,7 +37,7 @@ func Find(dir string) (paths []string, err error) {
 			return nil // Data that is not ours to read, or that has just gone.
 		case err != nil:
 			return err
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || isProject(path)):
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || toolchain.Fills(entry.Name()) || isProject(path)):
 			return fs.SkipDir
 		case !entry.IsDir() && filepath.Ext(path) == ".ael" && !strings.HasPrefix(entry.Name(), "."):
 			paths = append(paths, path)

@@ -177,6 +177,8 @@ type Control struct {
 type Window struct {
 	Rows    int `json:"rows"`
 	Columns int `json:"columns"`
+	// Plain says that its text is read, and not shown on a screen.
+	Plain bool `json:"plain,omitzero"`
 }
 
 // EdgePrefix comes before the name of an edge, in the [Callable] that its host offers.

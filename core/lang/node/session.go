@@ -36,7 +36,7 @@ func (h *host) Open(ctx context.Context, name string, input []byte) (eval.Sessio
 	s := &session{controls: make(chan run.Control), answers: make(chan string, 1), done: make(chan struct{})}
 	c := h.Project.Call(name)
 	request := h.innerRequest(c, input)
-	request.Window = &run.Window{Rows: 24, Columns: 80}
+	request.Window = &run.Window{Rows: 24, Columns: 80, Plain: true}
 	h.sessions.Go(func() {
 		s.envelope = h.account(h.inner(ctx, c, request, run.Live{Approve: h.live.Approve, Controls: s.controls, Events: s.event}))
 		<-h.places

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ael-lang/ael/core/fspath"
+	"github.com/ael-lang/ael/schemas/toolchain"
 )
 
 // HoldsSecrets reports whether a name is that of a dotfile, or a hidden folder, that usually does.
@@ -17,11 +18,6 @@ func HoldsSecrets(name string) bool {
 	name = strings.ToLower(name)
 	return strings.HasSuffix(name, ".env") || hidden(name) && (strings.HasPrefix(name, ".env") || strings.Contains(names, " "+name+" ") ||
 		slices.ContainsFunc([]string{"secret", "credential", "token", "passw", "_history"}, func(word string) bool { return strings.Contains(name, word) }))
-}
-
-// installed is for the folders that tools fill. They are large, and hold nothing of the user's own.
-func installed(name string) bool {
-	return slices.Contains([]string{"node_modules", "site-packages", "dist-packages", "__pycache__"}, name)
 }
 
 // withholdSecrets narrows each granted folder of the program's own code around what [HoldsSecrets].
@@ -58,7 +54,7 @@ type withholding struct {
 // narrow lists what may be granted of a folder that has a secret somewhere below it.
 // It watches every folder that it reads, so a secret that comes later is found.
 func (w *withholding) narrow(folder string) (parts []string, narrowed bool) {
-	if installed(filepath.Base(folder)) || fspath.WithinAny(folder, w.skipped) {
+	if toolchain.Fills(filepath.Base(folder)) || fspath.WithinAny(folder, w.skipped) {
 		return nil, false
 	}
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {

@@ -10,7 +10,7 @@ import (
 	"github.com/ael-lang/ael/schemas/run"
 )
 
-var terminalWindow = run.Window{Rows: 50, Columns: 200}
+var terminalWindow = run.Window{Rows: 50, Columns: 200, Plain: true}
 
 const (
 	// lull is the silence that stands for a prompt where none is awaited.

@@ -69,14 +69,14 @@ func windowToProto(w *run.Window) *pb.Window {
 	if w == nil {
 		return nil
 	}
-	return &pb.Window{Rows: int32(w.Rows), Columns: int32(w.Columns)}
+	return &pb.Window{Rows: int32(w.Rows), Columns: int32(w.Columns), Plain: w.Plain}
 }
 
 func windowFromProto(w *pb.Window) *run.Window {
 	if w == nil {
 		return nil
 	}
-	return &run.Window{Rows: int(w.GetRows()), Columns: int(w.GetColumns())}
+	return &run.Window{Rows: int(w.GetRows()), Columns: int(w.GetColumns()), Plain: w.GetPlain()}
 }
 
 // EnvelopeToProto is an envelope as it travels. It shares the result's bytes.

@@ -706,9 +706,11 @@ func (x *RunID) GetText() bool {
 }
 
 type Window struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Rows          int32                  `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
-	Columns       int32                  `protobuf:"varint,2,opt,name=columns,proto3" json:"columns,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Rows    int32                  `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	Columns int32                  `protobuf:"varint,2,opt,name=columns,proto3" json:"columns,omitempty"`
+	// Its text is read, and not shown on a screen.
+	Plain         bool `protobuf:"varint,3,opt,name=plain,proto3" json:"plain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -755,6 +757,13 @@ func (x *Window) GetColumns() int32 {
 		return x.Columns
 	}
 	return 0
+}
+
+func (x *Window) GetPlain() bool {
+	if x != nil {
+		return x.Plain
+	}
+	return false
 }
 
 // The first Control is run or attach. Closing the stream ends a terminal's input.
@@ -1966,10 +1975,11 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x04data\x18\x06 \x01(\fR\x04data\"+\n" +
 	"\x05RunID\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\bR\x04text\"6\n" +
+	"\x04text\x18\x02 \x01(\bR\x04text\"L\n" +
 	"\x06Window\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x05R\x04rows\x12\x18\n" +
-	"\acolumns\x18\x02 \x01(\x05R\acolumns\"\xb8\x02\n" +
+	"\acolumns\x18\x02 \x01(\x05R\acolumns\x12\x14\n" +
+	"\x05plain\x18\x03 \x01(\bR\x05plain\"\xb8\x02\n" +
 	"\aControl\x12#\n" +
 	"\x03run\x18\x01 \x01(\v2\x0f.ael.v1.RequestH\x00R\x03run\x12'\n" +
 	"\x06attach\x18\x02 \x01(\v2\r.ael.v1.RunIDH\x00R\x06attach\x12\x14\n" +

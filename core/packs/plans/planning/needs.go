@@ -8,6 +8,7 @@ import (
 
 	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/packs/plans"
+	"github.com/ael-lang/ael/schemas/toolchain"
 )
 
 // needs is what an executable must read in order to start, found from the way
@@ -119,7 +120,7 @@ func (p *planning) addEnclosingLibraries(n *needs, folder string) {
 func (p *planning) addBaseInstallations(n *needs, root string) {
 	entries, _ := os.ReadDir(root) // A root that cannot be listed has no such file to offer.
 	for _, entry := range entries {
-		if !entry.Type().IsRegular() || !strings.HasSuffix(entry.Name(), "venv.cfg") {
+		if !entry.Type().IsRegular() || !strings.HasSuffix(entry.Name(), toolchain.EnvironmentSuffix) {
 			continue
 		}
 		path := filepath.Join(root, entry.Name())
