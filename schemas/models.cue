@@ -11,4 +11,6 @@ package schemas
 	key?: {secret!: #Text}
 	// write the most tokens that one reply may have, as in replyTokens: 4096
 	replyTokens?: int & >0 & <=1000000000
+	// its pack reaches only the url; for a host that cannot enforce that, write network: "any"
+	network?: "any"
 }

@@ -89,6 +89,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Reply, if set, gets what the program writes to descriptor 3.
 	Reply io.Writer
+	// Unreached, if set, is told why a granted destination could not be connected to, before the program finds its connection reset.
+	Unreached func(error)
 	// Keep names a file in the temporary folder to be returned as [Exit.Kept].
 	Keep string
 

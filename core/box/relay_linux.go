@@ -50,7 +50,7 @@ type relays struct {
 	sending sync.WaitGroup
 }
 
-func (r *relays) start(descriptors []int, to wire.Destination) {
+func (r *relays) start(descriptors []int, to wire.Destination, unreached func(error)) {
 	if len(descriptors) != 1 {
 		return
 	}
@@ -68,16 +68,19 @@ func (r *relays) start(descriptors []int, to wire.Destination) {
 	select {
 	case r.room <- struct{}{}:
 		r.sending.Add(1)
-		go r.relay(inner, to)
+		go r.relay(inner, to, unreached)
 	default:
 		reset(inner)
 	}
 }
 
-func (r *relays) relay(inner *net.TCPConn, to wire.Destination) {
+func (r *relays) relay(inner *net.TCPConn, to wire.Destination, unreached func(error)) {
 	defer func() { <-r.room }()
 	outer, err := dial(r.ctx, to)
 	if err != nil {
+		if unreached != nil {
+			unreached(err)
+		}
 		reset(inner)
 		r.sending.Done()
 		return

@@ -143,7 +143,7 @@ func (r *running) receive() (*wire.End, []int, error) {
 	case *wire.End:
 		return message, descriptors, nil
 	case *wire.Relay:
-		r.relays.start(descriptors, message.Destination)
+		r.relays.start(descriptors, message.Destination, r.command.Unreached)
 	case *wire.Terminal:
 		err = r.joinTerminal(descriptors)
 	}

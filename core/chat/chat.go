@@ -43,9 +43,13 @@ type Asker struct {
 }
 
 // Prepare finds a model's pack and reads its key.
-func Prepare(ctx context.Context, p *project.Project, model project.Model) (pack *packs.Installed, key string, err error) {
-	if pack, err = packs.Find(ctx, p, model.Pack); err == nil && pack.Kind != "model" {
+func Prepare(ctx context.Context, p *project.Project, model project.Model) (confined *Confined, key string, err error) {
+	pack, err := packs.Find(ctx, p, model.Pack)
+	if err == nil && pack.Kind != "model" {
 		err = run.Problemf(run.Unavailable, "%s is a %s pack, not a model pack", pack.Name, pack.Kind).Hintf("name a pack whose kind is model")
+	}
+	if err == nil {
+		confined, err = confineModel(p, pack, model)
 	}
 	if err == nil && model.KeySecret != "" {
 		key, err = p.ReadSecret(model.KeySecret)
@@ -53,7 +57,7 @@ func Prepare(ctx context.Context, p *project.Project, model project.Model) (pack
 	if err != nil {
 		return nil, "", run.AsProblem(err, run.Unavailable).At(model.Position)
 	}
-	return pack, strings.TrimSpace(key), nil
+	return confined, strings.TrimSpace(key), nil
 }
 
 type conversation struct {

@@ -17,17 +17,19 @@ import (
 // A link leads through the helper to one pack. Both end when the helper's
 // input does: on cancellation, or because this process has died.
 type link struct {
-	pack     *packs.Installed
-	helper   *exec.Cmd
-	requests *jsontext.Encoder
-	replies  *jsontext.Decoder
-	hangUp   context.CancelFunc
+	pack *packs.Installed
+	// unstarted is nil once the helper has been told of it.
+	unstarted *Confined
+	helper    *exec.Cmd
+	requests  *jsontext.Encoder
+	replies   *jsontext.Decoder
+	hangUp    context.CancelFunc
 }
 
 // dial passes the files on to the pack.
-func dial(ctx context.Context, pack *packs.Installed, files ...*os.File) (*link, error) {
+func dial(ctx context.Context, pack *Confined, files ...*os.File) (*link, error) {
 	ctx, hangUp := context.WithCancel(ctx)
-	l := &link{pack: pack, helper: exec.CommandContext(ctx, home.Helper(Helper)), hangUp: hangUp}
+	l := &link{pack: pack.Pack, unstarted: pack, helper: exec.CommandContext(ctx, home.Helper(Helper)), hangUp: hangUp}
 	l.helper.ExtraFiles = files
 	if err := l.start(); err != nil {
 		hangUp()
@@ -55,7 +57,8 @@ func (l *link) ask(method string, body any) *reply {
 	var answer reply
 	encoded, err := json.Marshal(body, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		err = json.MarshalEncode(l.requests, Request{Pack: l.pack, Method: method, Body: encoded})
+		err = json.MarshalEncode(l.requests, Request{Start: l.unstarted, Method: method, Body: encoded})
+		l.unstarted = nil
 	}
 	if err == nil {
 		err = json.UnmarshalDecode(l.replies, &answer)

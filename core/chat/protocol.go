@@ -3,7 +3,6 @@ package chat
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -12,7 +11,8 @@ const Helper = "ael-model"
 
 // A Request is what the helper reads. It answers each with the JSON of a Reply of schemas/model.proto.
 type Request struct {
-	Pack *packs.Installed
+	// Start comes with the first request.
+	Start *Confined `json:",omitzero"`
 	// Method is "Complete", "List" or "Call", and Body the JSON of that method's message.
 	Method string
 	Body   jsontext.Value

@@ -45,7 +45,7 @@ func (c *conversation) startServer(ctx context.Context, declared *project.Call) 
 	defer spoken.Close()
 	s := &server{declared: declared, done: make(chan struct{})}
 	ctx, s.stop = context.WithCancel(ctx)
-	if s.link, err = dial(ctx, pack, heard, spoken); err != nil {
+	if s.link, err = dial(ctx, confine(c.Project, pack), heard, spoken); err != nil {
 		s.stop()
 		stdin.Close()
 		stdout.Close()

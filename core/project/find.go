@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -17,6 +18,15 @@ const (
 
 // BuildMarker is a file that only a folder written by "ael build" has.
 const BuildMarker = "share/ael/built"
+
+// BuildDeployment is the file that names the deployment which such a folder was built with.
+const BuildDeployment = "share/ael/deployment"
+
+// BuiltWith is that name, or is empty.
+func BuiltWith(dir string) string {
+	name, _ := os.ReadFile(filepath.Join(dir, BuildDeployment))
+	return strings.TrimSpace(string(name))
+}
 
 // CertificateHint says how to come by TLS files that the project names and lacks.
 // New ones are no use to a build, since its peers would not know their authority.

@@ -14,6 +14,8 @@ type Model struct {
 	Name string `json:"name"`
 	// KeySecret names a secret, or is empty.
 	KeySecret string `json:"keySecret,omitempty"`
+	// AnyNetwork lets its pack reach more than the URL.
+	AnyNetwork bool `json:"anyNetwork,omitzero"`
 	// ReplyTokens is the most that one reply may have.
 	ReplyTokens int64  `json:"replyTokens"`
 	Position    string `json:"position"`

@@ -138,9 +138,10 @@ func TestABuildHasTheNetworkPacksOnlyIfAnEdgeNeedsThem(t *testing.T) {
 	}
 	out := t.TempDir() + "/dist"
 	wantText(t, s.Must("build", "--deployment", "network", "-o", out).Stdout, "execution/remote, server/grpc",
-		"run NAME --deployment network\n", "copy these to where it runs: certs/ca.pem, certs/worker.key, certs/worker.pem\n")
-	wantText(t, s.Project.Run("-C", out, "run", "near", "id=a", "n=1", "--deployment", "network").Stderr, "copy those")
-	wantText(t, s.Project.Run("-C", out, "host", "far", "--deployment", "network", "--listen", "127.0.0.1:0").Stderr, "copy those")
+		"run NAME\n", "copy these to where it runs: certs/ca.pem, certs/worker.key, certs/worker.pem\n")
+	wantText(t, s.Project.Run("-C", out, "run", "near", "id=a", "n=1").Stderr, "copy those")
+	wantText(t, s.Project.Run("-C", out, "host", "far", "--listen", "127.0.0.1:0").Stderr, "copy those")
+	wantText(t, s.Must("-C", out, "explain", "near", "--deployment", "process").Stdout, "far, in its own process")
 	if output, err := exec.CommandContext(t.Context(), "cp", "-r", s.Dir+"/certs", out).CombinedOutput(); err != nil {
 		t.Fatal(err, string(output))
 	}

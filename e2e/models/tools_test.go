@@ -1,6 +1,7 @@
 package models
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,6 +110,10 @@ node late() -> text { return model.main.ask<text>("s", "q", [mcp.mute]); }
 	}
 	if sent := e.requests()[0]; len(sent.Tools) != 3 || strings.Contains(sent.Raw, "erase") {
 		t.Errorf("the first turn was %s", sent.Raw)
+	}
+
+	if got := fmt.Sprint(packsAtWork(t, p, e, "assist")); got != "[our network: false, our files: false our network: false, our files: false]" {
+		t.Errorf("the model's pack and the server's client have %s", got)
 	}
 
 	e.script()

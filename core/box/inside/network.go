@@ -160,7 +160,11 @@ func (n *network) accept(listener int) (accepted bool) {
 	}
 	defer unix.Close(connection)
 	wanted := n.destinationOf(connection)
-	if slices.ContainsFunc(n.granted, wanted.IsGrantedBy) {
+	if at := slices.IndexFunc(n.granted, wanted.IsGrantedBy); at >= 0 {
+		// In here both of localhost's addresses answer, so the program cannot tell which the server listens on.
+		if n.granted[at].IsLocalhost() && !slices.Contains(n.granted, wanted) {
+			wanted.Host = "localhost"
+		}
 		_ = core.Send(&wire.Relay{Destination: wanted}, connection) // The run learns at its next wait that the core is gone.
 	} else {
 		n.refuse(wanted)

@@ -1,4 +1,4 @@
-// Package relay is the ael-model helper: it launches one pack, and passes
+// Package relay is the ael-model helper: it launches one pack in its box, and passes
 // requests on to it. It decides nothing.
 package relay
 
@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +17,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ael-lang/ael/core/chat"
-	"github.com/ael-lang/ael/core/packs"
 	"github.com/ael-lang/ael/core/packs/launch"
 	"github.com/ael-lang/ael/schemas/run"
 	pb "github.com/ael-lang/ael/schemas/sdk/modelpb"
@@ -38,27 +38,33 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		}
 	}()
 	var pack *launch.Pack
+	var unreached atomic.Pointer[error]
 	for request := range requests {
 		if pack == nil {
 			var err error
-			if pack, err = launch.Start(ctx, request.Pack, optionsFor(request.Pack)); err != nil {
+			if pack, err = launch.Start(ctx, request.Start.Pack, optionsFor(request.Start, &unreached)); err != nil {
 				return write(out, faulty(run.AsProblem(err, run.Unavailable)))
 			}
 			defer pack.Kill()
 		}
-		if err := write(out, pass(ctx, pack, request)); err != nil {
+		reply := pass(ctx, pack, request)
+		// In its box, the pack sees a connection that broke where in truth none was made.
+		if why := unreached.Swap(nil); why != nil && reply.GetFault() != nil {
+			reply = faulty(run.Problemf(run.Unavailable, "cannot reach the model: %v", *why).Hintf("start the server, or correct the model's url"))
+		}
+		if err := write(out, reply); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func optionsFor(pack *packs.Installed) launch.Options {
-	if pack.Kind == "tools" {
-		return launch.Options{ExtraFiles: []*os.File{os.NewFile(3, "from the server"), os.NewFile(4, "to the server")}}
+func optionsFor(confined *chat.Confined, unreached *atomic.Pointer[error]) launch.Options {
+	options := launch.Options{Box: &confined.Box, Env: confined.Env, Unreached: func(err error) { unreached.Store(&err) }}
+	if confined.Pack.Kind == "tools" {
+		options.Stdin, options.Reply = os.NewFile(3, "from the server"), os.NewFile(4, "to the server")
 	}
-	// With no proxy's variables, a request goes to the declared address and no other.
-	return launch.Options{Env: []string{"SSL_CERT_FILE=" + os.Getenv("SSL_CERT_FILE"), "SSL_CERT_DIR=" + os.Getenv("SSL_CERT_DIR")}}
+	return options
 }
 
 func pass(ctx context.Context, pack *launch.Pack, request chat.Request) *pb.Reply {

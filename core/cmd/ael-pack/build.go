@@ -40,7 +40,7 @@ its sources, the code and data that they reach, ael itself, and the packs in use
 				cli.PrintError(command.ErrOrStderr(), err)
 				return cli.Exit(run.ExitUsage)
 			}
-			printBuilt(out, cli.Deployment(command), summary)
+			printBuilt(out, summary)
 			return nil
 		},
 	}
@@ -49,12 +49,8 @@ its sources, the code and data that they reach, ael itself, and the packs in use
 	return command
 }
 
-func printBuilt(out, deployment string, summary *standalone.Summary) {
-	words := "run NAME"
-	if deployment != "" {
-		words += " --deployment " + deployment
-	}
-	fmt.Printf("Wrote %s. Run it with: %s -C %[1]s %[3]s\n", out, filepath.Join(out, "bin", "ael"), words)
+func printBuilt(out string, summary *standalone.Summary) {
+	fmt.Printf("Wrote %s. Run it with: %s -C %[1]s run NAME\n", out, filepath.Join(out, "bin", "ael"))
 	list := func(label string, items []string) {
 		if len(items) > 0 {
 			fmt.Printf("%s: %s\n", label, strings.Join(items, ", "))

@@ -25,7 +25,7 @@ func explainComponent(command *cobra.Command, name string, asJSON, asMermaid boo
 		picture = nodes.Explain(name)
 	}
 	switch {
-	case picture == nil && p.Call(name) != nil && (asMermaid || cli.Deployment(command) != ""):
+	case picture == nil && p.Call(name) != nil && (asMermaid || cli.GivenDeployment(command) != ""):
 		return true, run.Problemf("", "%s is a call, so it has no picture and no placement", name).Hintf("leave out --mermaid and --deployment")
 	case picture == nil:
 		return false, nil

@@ -31,6 +31,9 @@ func exportCommand() *cobra.Command {
 	add := func(name, short string, export func(*node.Set) error) *cobra.Command {
 		format := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
 			nodes, err := loadNodes(command)
+			if err == nil {
+				err = nodes.Deploy(cli.GivenDeployment(command))
+			}
 			if err != nil {
 				return err
 			}

@@ -52,8 +52,13 @@ func (n *Node) Models() (names []string) {
 // server from starting, on this machine. It sends nothing.
 func (s *Set) CheckModels(ctx context.Context, engine *call.Engine) (problems []*run.Problem) {
 	for _, name := range slices.Sorted(maps.Keys(s.Project.Models)) {
-		if _, _, err := chat.Prepare(ctx, s.Project, s.Project.Models[name]); err != nil {
-			problems = append(problems, run.AsProblem(err, run.Unavailable))
+		model := s.Project.Models[name]
+		confined, _, err := chat.Prepare(ctx, s.Project, model)
+		if err == nil {
+			err = confined.Check()
+		}
+		if err != nil {
+			problems = append(problems, run.AsProblem(err, run.Unavailable).At(model.Position))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Project.Servers)) {

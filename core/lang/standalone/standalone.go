@@ -67,7 +67,7 @@ func Write(ctx context.Context, nodes *node.Set, out string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(w.projectFiles(ctx, nodes, calls), w.installation(), w.packs(ctx, lock), w.seal(), os.Chmod(stage, 0o755))
+	err = errors.Join(w.projectFiles(ctx, nodes, calls), w.installation(), w.packs(ctx, lock), w.deployment(nodes.Deployment.Name), w.seal(), os.Chmod(stage, 0o755))
 	certificates := w.missingCertificates(nodes)
 	if err == nil {
 		err = errors.Join(os.RemoveAll(out), os.Rename(stage, out))
@@ -217,6 +217,13 @@ func (w *writer) installation() error {
 		faults = append(faults, copyTree(path, filepath.Join(w.to, relative), nil))
 	}
 	return errors.Join(faults...)
+}
+
+func (w *writer) deployment(name string) error {
+	if name == "" {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(w.to, project.BuildDeployment), []byte(name+"\n"), 0o666)
 }
 
 // packs copies each pack with its signature, so that it is verified where it is installed, as anywhere.

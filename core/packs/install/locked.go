@@ -35,7 +35,7 @@ func (p *Project) List() ([]Status, error) {
 // It asks no registry about a pack that is there and sound.
 func (p *Project) Install(ctx context.Context) ([]Status, error) {
 	return p.eachLocked(nil, func(pin packs.Pin, status *Status) (*packs.Installed, error) {
-		from, err := p.sourceOf(pin.Name)
+		from, err := p.sourceOfPin(ctx, pin)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func (p *Project) Install(ctx context.Context) ([]Status, error) {
 // It makes no connection.
 func (p *Project) Verify(ctx context.Context, names []string) ([]Status, error) {
 	return p.eachLocked(names, func(pin packs.Pin, _ *Status) (*packs.Installed, error) {
-		from, err := p.sourceOf(pin.Name)
+		from, err := p.sourceOfPin(ctx, pin)
 		if err != nil {
 			return nil, err
 		}

@@ -49,15 +49,19 @@ func (p *Project) findToMirror(ctx context.Context, text string, lock *packs.Loc
 	if err != nil {
 		return nil, err
 	}
-	from, err := p.sourceOf(wanted.name)
-	if err != nil {
-		return nil, err
-	}
 	locked, listed := lock.Packs[wanted.name]
 	if !listed || wanted.versions != "" {
+		from, err := p.sourceOf(wanted.name)
+		if err != nil {
+			return nil, err
+		}
 		return from.find(ctx, wanted)
 	}
 	pin, err := packs.Resolve(p.Registries, wanted.name, locked)
+	if err != nil {
+		return nil, err
+	}
+	from, err := p.sourceOfPin(ctx, pin)
 	if err != nil {
 		return nil, err
 	}

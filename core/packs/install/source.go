@@ -6,7 +6,7 @@
 package install
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +36,6 @@ func (p *Project) sourceOf(name string) (*source, error) {
 	}
 	first := packs.RegistryOf(name)
 	if declared, found := p.Registries[first]; found {
-		declared.URL = cmp.Or(packs.Carried(p.Dir), declared.URL)
 		return declaredSource(declared)
 	}
 	// A build may bundle a team's own packs too.
@@ -47,6 +46,21 @@ func (p *Project) sourceOf(name string) (*source, error) {
 	}
 	return nil, run.Problemf("", "%s would come from the registry %q, which the project does not declare", name, first).
 		Hintf(`add to ael.cue: registries: %q: {url: "https://...", key: "%s.pub"}`, first, first)
+}
+
+// sourceOfPin is the copy that a folder made by "ael build" carries, if that has the pinned content.
+func (p *Project) sourceOfPin(ctx context.Context, pin packs.Pin) (*source, error) {
+	declared, found := p.Registries[packs.RegistryOf(pin.Name)]
+	if declared.URL = packs.Carried(p.Dir); found && declared.URL != "" {
+		carried, err := declaredSource(declared)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := carried.findPinned(ctx, pin); err == nil {
+			return carried, nil
+		}
+	}
+	return p.sourceOf(pin.Name)
 }
 
 func declaredSource(declared project.Registry) (*source, error) {

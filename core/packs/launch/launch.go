@@ -43,6 +43,10 @@ type Options struct {
 	Stderr io.Writer
 	// ExtraFiles become descriptors 3 and up of a pack that is not in a box.
 	ExtraFiles []*os.File
+	// Stdin, Reply and Unreached are those of [box.Command], for a pack that is in one.
+	Stdin     io.Reader
+	Reply     io.Writer
+	Unreached func(error)
 }
 
 // A Pack is a running pack. The caller closes it.

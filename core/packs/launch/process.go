@@ -81,6 +81,7 @@ func (p *process) runBoxed(stdout, stderr io.Writer) error {
 	defer sandbox.Close()
 	_, err = sandbox.Run(p.alive, box.Command{
 		Path: p.program.path, File: p.program.file, Env: p.env, Dir: p.socketFolder, Stdout: stdout, Stderr: stderr,
+		Stdin: p.options.Stdin, Reply: p.options.Reply, Unreached: p.options.Unreached,
 	})
 	if p.alive.Err() != nil && errors.Is(err, context.Canceled) {
 		return nil

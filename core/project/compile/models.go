@@ -20,6 +20,7 @@ func (c *compiler) readModels(section node) {
 		model := project.Model{
 			Pack: n.get("pack").text(), URL: n.get("url").text(), Name: n.get("model").text(),
 			KeySecret: c.readSecretName(n.get("key").get("secret")), ReplyTokens: cmp.Or(replyTokens, defaultReplyTokens), Position: n.position(),
+			AnyNetwork: n.get("network").exists(),
 		}
 		checkModelURL(n.get("url"), model.KeySecret != "")
 		c.project.Models[name] = model

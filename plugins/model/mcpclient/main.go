@@ -29,7 +29,7 @@ type client struct {
 }
 
 func (c *client) List(ctx context.Context, _ *pb.Use) (*pb.Reply, error) {
-	pipes := &mcp.IOTransport{Reader: os.NewFile(3, "from the server"), Writer: os.NewFile(4, "to the server")}
+	pipes := &mcp.IOTransport{Reader: os.Stdin, Writer: os.NewFile(3, "to the server")}
 	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
 	var err error
 	if c.session, err = mcp.NewClient(&mcp.Implementation{Name: "ael", Version: "1"}, options).Connect(ctx, pipes, nil); err != nil {

@@ -136,7 +136,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Tools is what a pack of the kind "tools" serves. It reads a tool server's
-// output from descriptor 3, and writes that server's input to descriptor 4.
+// output from standard input, and writes that server's input to descriptor 3.
 type ToolsClient interface {
 	// List comes first, and once. A name or arguments in its Use mean nothing.
 	List(ctx context.Context, in *Use, opts ...grpc.CallOption) (*Reply, error)
@@ -176,7 +176,7 @@ func (c *toolsClient) Call(ctx context.Context, in *Use, opts ...grpc.CallOption
 // for forward compatibility.
 //
 // Tools is what a pack of the kind "tools" serves. It reads a tool server's
-// output from descriptor 3, and writes that server's input to descriptor 4.
+// output from standard input, and writes that server's input to descriptor 3.
 type ToolsServer interface {
 	// List comes first, and once. A name or arguments in its Use mean nothing.
 	List(context.Context, *Use) (*Reply, error)
