@@ -66,6 +66,9 @@ func (a *attempt) policy() box.Policy {
 		Trusted: a.trusted, Isolate: a.call.Isolate,
 	}
 	policy.Read = slices.Concat(a.plan.Read, policy.Read)
+	if w := a.plan.Waiting; w != nil && w.Path != "" {
+		policy.Exact = append(slices.Clip(policy.Exact), w.Path)
+	}
 	return policy
 }
 

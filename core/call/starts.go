@@ -3,11 +3,15 @@ package call
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/call/ready"
+	"github.com/ael-lang/ael/core/packs/plans"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -31,7 +35,11 @@ func (e *Engine) Prepare(c *project.Call) {
 		e.mutex.Lock()
 		e.runs[c] = expected
 		e.mutex.Unlock()
-		if prepared, err := a.takePlace(binding{env: env}); err == nil {
+		bound := binding{env: env}
+		if !a.argsVary() {
+			bound.args, _ = a.commandLine()
+		}
+		if prepared, err := a.takePlace(bound); err == nil {
 			prepared.release()
 		}
 	})
@@ -50,15 +58,22 @@ func (a *attempt) expectsMore() bool {
 // startsAhead reports whether the runtime can start before the call is known.
 // A runtime may read any variable as it starts, so none can wait for the input.
 func (a *attempt) startsAhead() bool {
-	if a.plan.Waiting == nil || a.call.Terminal || len(a.call.Paths) > 0 {
+	w := a.plan.Waiting
+	if w == nil || a.call.Terminal || len(a.call.Paths) > 0 || w.EarlyArgs && a.argsVary() {
 		return false
 	}
 	for name, value := range a.call.Env {
-		if value.From != "" || slices.Contains(a.plan.Waiting.Unless, name) {
+		if value.From != "" || slices.Contains(w.Unless, name) || name == "LD_PRELOAD" || name == "LD_AUDIT" {
 			return false
 		}
 	}
 	return true
+}
+
+func (a *attempt) argsVary() bool {
+	return slices.ContainsFunc(a.call.Args, func(arg project.Arg) bool {
+		return slices.ContainsFunc(arg.Parts, func(part project.Value) bool { return part.From != "" || part.Secret != "" })
+	})
 }
 
 func (a *attempt) takeWarm(bound binding) (place, error) {
@@ -70,20 +85,37 @@ func (a *attempt) takeWarm(bound binding) (place, error) {
 	return place{
 		Box: slot.Box,
 		run: func(ctx context.Context, command box.Command) (box.Exit, error) {
-			return slot.RunWarm(ctx, command, command.Args[len(a.plan.Args):])
+			late := command.Args[len(a.plan.Args):]
+			if a.plan.Waiting.EarlyArgs {
+				late = nil
+			}
+			return slot.RunWarm(ctx, command, late, len(a.plan.Waiting.Env))
 		},
 		release: func() {
 			if a.expectsMore() {
-				slot.BeginSoon(func() box.Command { return a.waitingCommand(bound.env, slot.Temp(), slot.Home()) })
+				slot.BeginSoon(func() box.Command { return a.waitingCommand(bound, slot.Temp(), slot.Home()) })
 			}
 			pool.Put(slot)
 		},
 	}, nil
 }
 
-func (a *attempt) waitingCommand(env map[string]string, temp, home string) box.Command {
-	command := a.commandFrom(a.plan.Waiting.Args, binding{env: env}, temp, home)
-	command.Forks, command.Grace = a.plan.Waiting.Forks, time.Duration(a.limits.Grace)
+// waitingCommand has the call's variables first, and then the adapter's.
+func (a *attempt) waitingCommand(bound binding, temp, home string) box.Command {
+	w := a.plan.Waiting
+	filled := strings.NewReplacer(plans.AdapterFile, w.Path, plans.Counted, strconv.FormatBool(a.limits.Memory > 0 || a.limits.CPU > 0))
+	args, early := slices.Clone(w.Args), binding{env: bound.env}
+	for i, arg := range args {
+		args[i] = filled.Replace(arg)
+	}
+	if w.EarlyArgs {
+		early.args = bound.args
+	}
+	command := a.commandFrom(args, early, temp, home)
+	for _, name := range slices.Sorted(maps.Keys(w.Env)) {
+		command.Env = append(command.Env, name+"="+filled.Replace(w.Env[name]))
+	}
+	command.Forks, command.Grace = w.Forks, time.Duration(a.limits.Grace)
 	if a.call.Function {
 		command.Reply = io.Discard
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func project(t *testing.T, calls string, files map[string]string) *rig.Project {
 	} {
 		p.Write(name, text)
 	}
-	p.Must("pack", "add", "execution/python", "execution/javascript", "execution/shell", "execution/process", "execution/jvm", "server/http")
+	p.Must("pack", "add", "execution/python", "execution/javascript", "execution/shell", "execution/process", "execution/jvm", "execution/dotnet", "server/http")
 	return p
 }
 
@@ -91,8 +92,12 @@ func (s site) awaitWaiting(text string) {
 	s.t.Helper()
 	rig.Eventually(s.t, text+" waits for its call", func() bool {
 		for _, pid := range s.processes(text) {
-			if where, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)); strings.Contains(string(where), "pipe") {
-				return true
+			threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+			for _, thread := range threads {
+				where, _ := os.ReadFile(thread + "/wchan")
+				if name, _ := os.ReadFile(thread + "/comm"); strings.Contains(string(where), "pipe") && !strings.HasPrefix(string(name), ".NET ") {
+					return true
+				}
 			}
 		}
 		return false

@@ -623,6 +623,11 @@ type Waiting struct {
 	Adapter       string                 `protobuf:"bytes,2,opt,name=adapter,proto3" json:"adapter,omitempty"`
 	Unless        []string               `protobuf:"bytes,3,rep,name=unless,proto3" json:"unless,omitempty"`
 	Forks         bool                   `protobuf:"varint,4,opt,name=forks,proto3" json:"forks,omitempty"`
+	Env           map[string]string      `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	File          []byte                 `protobuf:"bytes,6,opt,name=file,proto3" json:"file,omitempty"`
+	Extension     string                 `protobuf:"bytes,7,opt,name=extension,proto3" json:"extension,omitempty"`
+	EarlyArgs     bool                   `protobuf:"varint,8,opt,name=early_args,json=earlyArgs,proto3" json:"early_args,omitempty"`
+	UnlessBeside  map[string]string      `protobuf:"bytes,9,rep,name=unless_beside,json=unlessBeside,proto3" json:"unless_beside,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -683,6 +688,41 @@ func (x *Waiting) GetForks() bool {
 		return x.Forks
 	}
 	return false
+}
+
+func (x *Waiting) GetEnv() map[string]string {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *Waiting) GetFile() []byte {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *Waiting) GetExtension() string {
+	if x != nil {
+		return x.Extension
+	}
+	return ""
+}
+
+func (x *Waiting) GetEarlyArgs() bool {
+	if x != nil {
+		return x.EarlyArgs
+	}
+	return false
+}
+
+func (x *Waiting) GetUnlessBeside() map[string]string {
+	if x != nil {
+		return x.UnlessBeside
+	}
+	return nil
 }
 
 type Refusal struct {
@@ -809,12 +849,24 @@ const file_schemas_pack_proto_rawDesc = "" +
 	"\amissing\x18\x11 \x01(\tR\amissing\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"e\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xad\x03\n" +
 	"\aWaiting\x12\x12\n" +
 	"\x04args\x18\x01 \x03(\tR\x04args\x12\x18\n" +
 	"\aadapter\x18\x02 \x01(\tR\aadapter\x12\x16\n" +
 	"\x06unless\x18\x03 \x03(\tR\x06unless\x12\x14\n" +
-	"\x05forks\x18\x04 \x01(\bR\x05forks\"M\n" +
+	"\x05forks\x18\x04 \x01(\bR\x05forks\x12/\n" +
+	"\x03env\x18\x05 \x03(\v2\x1d.ael.pack.v1.Waiting.EnvEntryR\x03env\x12\x12\n" +
+	"\x04file\x18\x06 \x01(\fR\x04file\x12\x1c\n" +
+	"\textension\x18\a \x01(\tR\textension\x12\x1d\n" +
+	"\n" +
+	"early_args\x18\b \x01(\bR\tearlyArgs\x12K\n" +
+	"\runless_beside\x18\t \x03(\v2&.ael.pack.v1.Waiting.UnlessBesideEntryR\funlessBeside\x1a6\n" +
+	"\bEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a?\n" +
+	"\x11UnlessBesideEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"M\n" +
 	"\aRefusal\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -836,7 +888,7 @@ func file_schemas_pack_proto_rawDescGZIP() []byte {
 	return file_schemas_pack_proto_rawDescData
 }
 
-var file_schemas_pack_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_schemas_pack_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_schemas_pack_proto_goTypes = []any{
 	(*Declaration)(nil),      // 0: ael.pack.v1.Declaration
 	(*DescribeRequest)(nil),  // 1: ael.pack.v1.DescribeRequest
@@ -849,6 +901,8 @@ var file_schemas_pack_proto_goTypes = []any{
 	(*Refusal)(nil),          // 8: ael.pack.v1.Refusal
 	nil,                      // 9: ael.pack.v1.ProbeResponse.EnvEntry
 	nil,                      // 10: ael.pack.v1.PlanResponse.EnvEntry
+	nil,                      // 11: ael.pack.v1.Waiting.EnvEntry
+	nil,                      // 12: ael.pack.v1.Waiting.UnlessBesideEntry
 }
 var file_schemas_pack_proto_depIdxs = []int32{
 	0,  // 0: ael.pack.v1.ProbeRequest.declaration:type_name -> ael.pack.v1.Declaration
@@ -856,17 +910,19 @@ var file_schemas_pack_proto_depIdxs = []int32{
 	0,  // 2: ael.pack.v1.PlanRequest.declaration:type_name -> ael.pack.v1.Declaration
 	10, // 3: ael.pack.v1.PlanResponse.env:type_name -> ael.pack.v1.PlanResponse.EnvEntry
 	7,  // 4: ael.pack.v1.PlanResponse.waiting:type_name -> ael.pack.v1.Waiting
-	1,  // 5: ael.pack.v1.Runtime.Describe:input_type -> ael.pack.v1.DescribeRequest
-	3,  // 6: ael.pack.v1.Runtime.Probe:input_type -> ael.pack.v1.ProbeRequest
-	5,  // 7: ael.pack.v1.Runtime.Plan:input_type -> ael.pack.v1.PlanRequest
-	2,  // 8: ael.pack.v1.Runtime.Describe:output_type -> ael.pack.v1.DescribeResponse
-	4,  // 9: ael.pack.v1.Runtime.Probe:output_type -> ael.pack.v1.ProbeResponse
-	6,  // 10: ael.pack.v1.Runtime.Plan:output_type -> ael.pack.v1.PlanResponse
-	8,  // [8:11] is the sub-list for method output_type
-	5,  // [5:8] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	11, // 5: ael.pack.v1.Waiting.env:type_name -> ael.pack.v1.Waiting.EnvEntry
+	12, // 6: ael.pack.v1.Waiting.unless_beside:type_name -> ael.pack.v1.Waiting.UnlessBesideEntry
+	1,  // 7: ael.pack.v1.Runtime.Describe:input_type -> ael.pack.v1.DescribeRequest
+	3,  // 8: ael.pack.v1.Runtime.Probe:input_type -> ael.pack.v1.ProbeRequest
+	5,  // 9: ael.pack.v1.Runtime.Plan:input_type -> ael.pack.v1.PlanRequest
+	2,  // 10: ael.pack.v1.Runtime.Describe:output_type -> ael.pack.v1.DescribeResponse
+	4,  // 11: ael.pack.v1.Runtime.Probe:output_type -> ael.pack.v1.ProbeResponse
+	6,  // 12: ael.pack.v1.Runtime.Plan:output_type -> ael.pack.v1.PlanResponse
+	10, // [10:13] is the sub-list for method output_type
+	7,  // [7:10] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_schemas_pack_proto_init() }
@@ -880,7 +936,7 @@ func file_schemas_pack_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schemas_pack_proto_rawDesc), len(file_schemas_pack_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

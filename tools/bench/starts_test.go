@@ -95,18 +95,22 @@ while (Console.ReadLine() is string line) {
     var units = claim["items"]!.AsArray().Sum(item => (int)item!["qty"]!);
     Console.WriteLine(new JsonObject { ["id"] = (string)claim["id"]!, ["units"] = units, ["high"] = (double)claim["amount"]! > 1000 * units }.ToJsonString());
 }`
-	residents = `
+	starts = `
 calls: score_resident: _scorer & _python & {program: "score.py", entry: "score", start: "resident"}
 calls: node_resident: calls.node & {entry: "score", start: "resident"}
 calls: lines: _scorer & {pack: "execution/jvm", program: "classes", entry: "Lines", runtime: version: ">=17"}
 calls: lines_resident: calls.lines & {start: "resident"}
 calls: dotnet_resident: calls.dotnet & {start: "resident"}
+calls: node_warm: calls.node & {start: "warm"}
+calls: lines_warm: calls.lines & {start: "warm"}
+calls: dotnet_warm: calls.dotnet & {start: "warm"}
+calls: pandas_limited: calls.pandas_warm & {limits: {memory: "512MiB", processes: 32, cpu: "10s"}}
 `
 )
 
-func BenchmarkResident(b *testing.B) {
+func serveEveryRuntime(b *testing.B) *rig.Server {
 	p := scorer(b, "execution/python", "execution/javascript", "execution/jvm", "execution/dotnet", "server/http")
-	declareMore(b, p, residents)
+	declareMore(b, p, starts)
 	p.Write("Lines.java", javaLines)
 	p.Write("dotnet/Program.cs", dotnetLines)
 	for _, words := range [][]string{{"javac", "-d", "classes", "Lines.java"}, {"dotnet", "build", "dotnet", "-o", "dotnet/out", "--disable-build-servers"}} {
@@ -116,7 +120,24 @@ func BenchmarkResident(b *testing.B) {
 			b.Fatalf("%v: %s", err, output)
 		}
 	}
-	server := p.Serve("--http", anyPort)
+	return p.Serve("--http", anyPort)
+}
+
+// BenchmarkWarmRuntimes leaves each runtime the time to start again.
+func BenchmarkWarmRuntimes(b *testing.B) {
+	server := serveEveryRuntime(b)
+	for _, r := range [][3]string{
+		{"Node.js", "node_warm", "node"}, {"Java", "lines_warm", "lines"}, {".NET", "dotnet_warm", "dotnet"}, {"pandas with limits", "pandas_limited", "pandas"},
+	} {
+		comparison{
+			name: "Warm, " + r[0], rounds: 10, gap: 200 * time.Millisecond,
+			ours: scoringOverHTTP(b, server, "ael", r[1]), baseline: scoringOverHTTP(b, server, "cold", r[2]),
+		}.run(b)
+	}
+}
+
+func BenchmarkResident(b *testing.B) {
+	server := serveEveryRuntime(b)
 	for _, r := range [][2]string{{"Python", "score"}, {"pandas", "pandas"}, {"Node.js", "node"}, {"Java", "lines"}, {".NET", "dotnet"}} {
 		comparison{
 			name: "Resident, " + r[0], rounds: 30, target: 1.0 / 20,

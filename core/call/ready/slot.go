@@ -80,8 +80,8 @@ func (s *Slot) BeginSoon(command func() box.Command) {
 }
 
 // RunWarm gives the waiting process its call, with these of the command's arguments.
-// It starts the command itself if no process waits that has the same environment.
-func (s *Slot) RunWarm(ctx context.Context, command box.Command, args []string) (box.Exit, error) {
+// It starts the command itself if no process waits that has the same environment, before the adapter's own variables.
+func (s *Slot) RunWarm(ctx context.Context, command box.Command, args []string, ownVariables int) (box.Exit, error) {
 	if err := ctx.Err(); err != nil {
 		return box.Exit{}, err
 	}
@@ -89,7 +89,7 @@ func (s *Slot) RunWarm(ctx context.Context, command box.Command, args []string) 
 	for _, arg := range args {
 		call = append(append(call, arg...), 0)
 	}
-	if s.waiting() && slices.Equal(command.Env, s.began.Env) && len(call) <= mostArgumentBytes {
+	if s.waiting() && slices.Equal(command.Env, s.began.Env[:len(s.began.Env)-ownVariables]) && len(call) <= mostArgumentBytes {
 		if exit, err := s.process.Finish(ctx, fmt.Appendf(nil, "%08x%s", len(call), call), command); !errors.Is(err, box.ErrStale) {
 			return exit, err
 		}

@@ -34,18 +34,6 @@ type Plan struct {
 	Waiting *Waiting `json:"waiting,omitempty"`
 }
 
-// Waiting is a command that runs nothing of the program's until it is given a
-// call. Package schemas/sdk describes how it is given one.
-type Waiting struct {
-	// Args take the place of the plan's.
-	Args    []string `json:"args"`
-	Adapter string   `json:"adapter,omitempty"`
-	// Unless are variables with which the runtime could run the program's code at once.
-	Unless []string `json:"unless,omitempty"`
-	// Forks says that the adapter can stay as a template.
-	Forks bool `json:"forks,omitzero"`
-}
-
 // What a plan writes for folders that are known only when a run starts.
 // No path or argument can hold a NUL byte, so users' text is never taken for one.
 const (

@@ -151,6 +151,7 @@ func (p *Planner) renew(ctx context.Context, declaration Declaration, text []byt
 		}
 	}
 	next.record, next.plan = &r, r.plan()
+	next.plan.Waiting = next.plan.Waiting.stored(&next.lock)
 	for _, path := range next.plan.Read {
 		next.files = append(next.files, fspath.StampOf(path).File)
 	}

@@ -53,6 +53,7 @@ func (dotnet) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 		plan.Env["DOTNET_GCHeapHardLimit"] = fmt.Sprintf("%X", max(d.Memory*3/4-16<<20, d.Memory/2))
 	}
 	plan.Args = slices.Concat(plan.Args, d.Flags, []string{d.Program})
+	plan.Waiting = waiting(d, plan, versions)
 	return plan, nil
 }
 

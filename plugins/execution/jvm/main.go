@@ -59,6 +59,9 @@ func (jvm) Plan(d sdk.Declaration, probed string) (sdk.Plan, error) {
 	}
 	main, err := mainArgs(d, classpath)
 	plan.Args = slices.Concat(machineFlags(d.Memory, old), d.Flags, main)
+	if err == nil && len(main) > 0 {
+		plan.Waiting, err = waiting(d, version, main)
+	}
 	return plan, err
 }
 

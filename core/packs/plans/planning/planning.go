@@ -151,9 +151,7 @@ func (p *planning) accept(found string, planned *packpb.PlanResponse) error {
 		Runtime: strings.TrimSpace(p.probe.GetName() + " " + planned.GetVersion()),
 		Adapter: planned.GetAdapter(), Function: planned.GetFunction(), Terminal: planned.GetTerminal(), Missing: planned.GetMissing(),
 	}
-	if w := planned.GetWaiting(); w != nil && p.Start == "warm" {
-		p.answer.Plan.Waiting = &plans.Waiting{Args: w.GetArgs(), Adapter: w.GetAdapter(), Unless: w.GetUnless(), Forks: w.GetForks()}
-	}
+	p.answer.Plan.Waiting = p.waiting(planned.GetWaiting())
 	p.answer.Code = plans.Code{Program: p.declared.GetProgram(), Files: planned.GetCodeFiles(), Folders: slices.Concat(needs.sharedLibraries, needs.sources), Nearby: planned.GetNearby()}
 	if p.direct() {
 		p.answer.Code.Program = executable
