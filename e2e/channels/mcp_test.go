@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -166,10 +165,15 @@ func TestMCPSessionsAndToolsAreTheirCallersOwn(t *testing.T) {
 // withToken is a proxy for clients that cannot send a token. It keeps their Host.
 func (s *served) withToken() string {
 	target, _ := url.Parse(s.Printed["mcp"])
-	proxy := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+	forward := &httputil.ReverseProxy{FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL = target
 		r.Out.Header.Set("Authorization", "Bearer "+token)
-	}})
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the start of a quick answer closes the body that is being forwarded, and that breaks the answer off.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	}))
 	s.t.Cleanup(func() {
 		proxy.CloseClientConnections()
 		proxy.Close()
@@ -223,19 +227,9 @@ func TestApprovalsAndChangesWithoutASession(t *testing.T) {
 			unasked := mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}}
 			wantAll(t, call(&mcp.CallToolParams{Name: "guarded", RequestState: "made up", InputResponses: unasked}), `"isError":true`, "Nothing ran")
 
-			// The client does not say when its subscription has begun, so there may be several edits.
-			edits := 0
-			rig.Eventually(t, "the client hears of an edit", func() bool {
-				edits++
-				s.Write("ael.cue", declarations+fmt.Sprintf(`calls: %s: _sh & {command: "true", description: "Edit %d."}`, name, edits))
-				select {
-				case <-changed:
-					return true
-				case <-time.After(10 * time.Second):
-					return false
-				}
-			})
+			s.Write("ael.cue", declarations+"calls: "+name+`: _sh & {command: "true"}`)
 			wantAll(t, call(&mcp.CallToolParams{Name: name}), `"outcome":"ok"`)
+			rig.Eventually(t, "the client hears of the edit", func() bool { return len(changed) > 0 })
 		})
 	}
 }
