@@ -45,7 +45,7 @@ func New(content *storage.Storage, tokens Tokens, log *slog.Logger) *Registry {
 	})}
 
 	guarded := http.NewServeMux()
-	guarded.Handle("/v2/", ociserver.New(content, &ociserver.Options{WriteError: r.writeError}))
+	guarded.Handle("/v2/", r.conforming(ociserver.New(content, &ociserver.Options{WriteError: r.writeError})))
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	guarded.HandleFunc("GET /{$}", r.servePage)
 	routes := http.NewServeMux()
@@ -134,6 +134,13 @@ func (r *Registry) writeError(w http.ResponseWriter, request *http.Request, err 
 	case isPath || isLink:
 		r.log.Error("storage failed", "path", request.URL.Path, "error", err)
 		err = errors.New("the registry's storage failed, and its log says why")
+	case request.Method == http.MethodDelete && errors.Is(err, ociregistry.ErrUnsupported):
+		body, _ := ociregistry.MarshalError(err)
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Allow", "GET, HEAD")
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		_, _ = w.Write(body)
+		return
 	case !hasCode && !hasStatus:
 		err = ociregistry.NewHTTPError(err, http.StatusBadRequest, nil, nil)
 	}

@@ -124,7 +124,7 @@ func TestAPublishedVersionCannotBeChanged(t *testing.T) {
 	ruby.Publish(t, f.url)
 	f.write(403, "PUT /v2/acme/ruby/manifests/1.0.0", strings.NewReader(`{"manifests": []}`), "Content-Type", index.MediaType)
 	for _, path := range []string{"manifests/1.0.0", "manifests/" + index.Digest.String(), "blobs/" + index.Digest.String()} {
-		f.write(403, "DELETE /v2/acme/ruby/"+path, nil)
+		f.write(405, "DELETE /v2/acme/ruby/"+path, nil)
 	}
 	text, _ := f.write(200, "GET /v2/acme/ruby/manifests/1.0.0", nil)
 	f.write(201, "PUT /v2/acme/ruby/manifests/1.0.0", strings.NewReader(text), "Content-Type", ocispec.MediaTypeImageManifest)
@@ -149,9 +149,25 @@ func TestAnUploadIsCheckedAndBounded(t *testing.T) {
 	upload := begin()
 	f.write(202, "PATCH "+upload, strings.NewReader("hello "), "Content-Range", "0-5")
 	f.write(416, "PATCH "+upload, strings.NewReader("world"), "Content-Range", "7-11")
+	f.write(416, "PUT "+upload+"?digest="+sum, strings.NewReader("world"), "Content-Range", "7-11")
+	f.write(202, "POST /v2/c/d/blobs/uploads/?from=a/b&mount="+sum, nil)
 	f.write(201, "PUT "+upload+"?digest="+sum, strings.NewReader("world"), "Content-Range", "6-10")
 	if text, _ := f.write(206, "GET /v2/a/b/blobs/"+sum, nil, "Range", "bytes=4-6"); text != "o w" {
 		t.Errorf("got %q", text)
+	}
+	f.write(200, "GET /v2/a/b/blobs/"+sum, nil, "Range", "bytes=-3")
+	f.write(201, "POST /v2/c/d/blobs/uploads/?from=a/b&mount="+sum, nil)
+}
+
+func TestAnEmptyListingIsAList(t *testing.T) {
+	f := start(t, tokenFile)
+	ruby.Publish(t, f.url)
+	for _, path := range []string{
+		"acme/ruby/tags/list?n=0", "acme/ruby/tags/list?last=1.0.0", "_catalog?last=z", "acme/ruby/referrers/" + digest.FromString("x").String(),
+	} {
+		if text, header := f.write(200, "GET /v2/"+path, nil); !strings.HasSuffix(strings.ReplaceAll(text, " ", ""), ":[]}") || header.Get("Link") != "" {
+			t.Errorf("%s: got %s", path, text)
+		}
 	}
 }
 

@@ -120,6 +120,10 @@ func (s *Storage) PushBlobChunkedResume(_ context.Context, _, id string, offset 
 	if u.file, err = os.OpenFile(s.path("uploads", id), os.O_RDWR, 0); err == nil {
 		u.size, err = u.file.Seek(0, io.SeekEnd)
 	}
+	// An offset of 0 also stands for the request that closes an upload and brings nothing.
+	if err == nil && offset > 0 {
+		err = u.checkOffset()
+	}
 	if err != nil {
 		return nil, errors.Join(missingAs(ociregistry.ErrBlobUploadUnknown, err), u.Close())
 	}
@@ -139,9 +143,16 @@ func (u *upload) ID() string     { return u.id }
 func (u *upload) Size() int64    { return u.size }
 func (u *upload) ChunkSize() int { return 1 }
 
-func (u *upload) Write(data []byte) (int, error) {
+func (u *upload) checkOffset() error {
 	if u.offset >= 0 && u.offset != u.size {
-		return 0, fmt.Errorf("%w: the upload is at byte %d, not %d", ociregistry.ErrRangeInvalid, u.size, u.offset)
+		return fmt.Errorf("%w: the upload is at byte %d, not %d", ociregistry.ErrRangeInvalid, u.size, u.offset)
+	}
+	return nil
+}
+
+func (u *upload) Write(data []byte) (int, error) {
+	if err := u.checkOffset(); err != nil {
+		return 0, err
 	}
 	u.offset = -1
 	if u.size+int64(len(data)) > u.storage.maxBlob {

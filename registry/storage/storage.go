@@ -48,7 +48,7 @@ type Storage struct {
 // No blob may be larger than maxBlob.
 func Open(dir string, maxBlob int64) (*Storage, error) {
 	s := &Storage{dir: dir, maxBlob: maxBlob, Funcs: &ociregistry.Funcs{NewError: func(context.Context, string, string) error {
-		return fmt.Errorf("%w: nothing can be deleted from this registry", ociregistry.ErrDenied)
+		return fmt.Errorf("%w: nothing can be deleted from this registry", ociregistry.ErrUnsupported)
 	}}}
 	found, err := os.ReadFile(s.path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
