@@ -68,6 +68,8 @@ type Field struct {
 	Type      Type
 	// Message is set for the type Nested.
 	Message *Message
+	// Marks, unless nil, is the list or map that this field says is there but empty.
+	Marks *Field
 }
 
 // A Label says how many values a field has.

@@ -138,6 +138,15 @@ func (b *builder) record(s *shape.Shape, records []*shape.Shape, name string) *M
 			}
 		}
 	}
+	for _, field := range message.Fields {
+		if field.Label != Single && slices.ContainsFunc(records, func(r *shape.Shape) bool { return unsetIsNotEmpty(r.Field(field.Key)) }) {
+			name := taken.unique(field.Name + "_is_empty")
+			b.add(message, &Field{
+				Name: name, Key: name, Number: number(field.Key + "=[]"), Type: Bool, Marks: field,
+				Comment: fmt.Sprintf("Protobuf does not send an empty %s. This tells it from one that is not set.", field.Name),
+			})
+		}
+	}
 	if slices.ContainsFunc(records, func(r *shape.Shape) bool { return r.Rest != nil || r.PatternFields != nil || r.Open && b.result }) {
 		name := taken.unique("other_fields")
 		message.Others = &Field{Name: name, Key: name, Number: ownField, Comment: "The fields not named above, as a JSON object."}
@@ -146,8 +155,12 @@ func (b *builder) record(s *shape.Shape, records []*shape.Shape, name string) *M
 	return message
 }
 
-func (b *builder) addField(message *Message, declared shape.Field, taken names) {
-	field := &Field{Name: taken.unique(identifier(declared.Name)), Key: declared.Name, Number: number(declared.Name), Comment: declared.Shape.Description}
+// unsetIsNotEmpty holds for a list or a map that may be absent or null, or has a default with something in it.
+func unsetIsNotEmpty(declared *shape.Field) bool {
+	return declared != nil && (declared.Optional || len(declared.Default) > len("[]") || declared.Shape.Accepts([]byte("null")))
+}
+
+func (b *builder) add(message *Message, field *Field) {
 	for _, other := range message.Fields {
 		if other.Number == field.Number {
 			b.fault = run.Problemf("", "the fields %q and %q of %s get the same protobuf number", other.Key, field.Key, message.Name).
@@ -155,6 +168,11 @@ func (b *builder) addField(message *Message, declared shape.Field, taken names) 
 		}
 	}
 	message.Fields = append(message.Fields, field)
+}
+
+func (b *builder) addField(message *Message, declared shape.Field, taken names) {
+	field := &Field{Name: taken.unique(identifier(declared.Name)), Key: declared.Name, Number: number(declared.Name), Comment: declared.Shape.Description}
+	b.add(message, field)
 	var options []*shape.Shape
 	for _, record := range message.Records {
 		if own := record.Field(declared.Name); own != nil {

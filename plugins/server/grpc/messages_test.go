@@ -65,6 +65,10 @@ const everything = `{'kind':'record','rest':{'kind':'any'},'fields':[
 		{'kind':'record','fields':[{'name':'leaf','shape':{'kind':'number'}}]},
 		{'kind':'record','fields':[{'name':'kids','shape':{'kind':'list','items':{'kind':'ref','name':'T'}}}]}]}}}`
 
+const unsetLists = `{'kind':'record','fields':[
+	{'name':'usual','default':[1],'shape':{'kind':'list','items':{'kind':'int'}}},
+	{'name':'maybe','shape':{'kind':'union','options':[{'kind':'list','items':{'kind':'int'}},{'kind':'null'}]}}]}`
+
 // The protobuf library, given the served descriptors, stands for any client.
 func TestMessagesMeanTheSameToProtobufAsToTheCall(t *testing.T) {
 	for _, each := range []struct{ shape, message, value string }{
@@ -75,6 +79,9 @@ func TestMessagesMeanTheSameToProtobufAsToTheCall(t *testing.T) {
 			`{"id":1,"grid":[[1.5,2,1e+21],[]],"gaps":[0,null],"by_name":{"":0},"tags":[],"note":null}`},
 		{everything, `{"id":"1","any":"[9007199254740993]","tree":{"kids":[{"leaf":0},{}]},"other_fields":"{\"x\":12345678901234567890}"}`,
 			`{"id":1,"any":[9007199254740993],"tree":{"kids":[{"leaf":0},{"kids":[]}]},"x":12345678901234567890,"tags":[],"note":null}`},
+		{everything, `{"id":"1","grid_is_empty":true,"by_name_is_empty":true}`, `{"id":1,"grid":[],"by_name":{},"tags":[],"note":null}`},
+		{unsetLists, `{}`, `{"maybe":null}`},
+		{unsetLists, `{"usual_is_empty":true,"maybe_is_empty":true}`, `{"usual":[],"maybe":[]}`},
 		{`{'kind':'list','items':{'kind':'bool'}}`, `{"input":[true,false]}`, `[true,false]`},
 		{`{'kind':'text'}`, `{"input":""}`, `""`},
 	} {

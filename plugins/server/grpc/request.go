@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,6 +66,7 @@ func (r *requestReader) message(m *callproto.Message, data []byte) {
 		r.box(m, values[0])
 		return
 	}
+	takeMarks(m, values)
 	start := len(r.out)
 	r.out = append(r.out, '{')
 	for i, field := range m.Fields {
@@ -78,9 +80,23 @@ func (r *requestReader) message(m *callproto.Message, data []byte) {
 	r.closeRecord(m, values, start)
 }
 
+// takeMarks makes each list or map that is marked as empty one that was sent.
+func takeMarks(m *callproto.Message, values [][][]byte) {
+	for i, field := range m.Fields {
+		if field.Marks == nil {
+			continue
+		}
+		said, _ := protowire.ConsumeVarint(merged(field, values[i]))
+		if list := slices.Index(m.Fields, field.Marks); said != 0 && values[list] == nil {
+			values[list] = [][]byte{}
+		}
+		values[i] = nil
+	}
+}
+
 func (r *requestReader) box(m *callproto.Message, values [][]byte) {
 	field := m.Fields[0]
-	switch unset := unsetValue(field, &m.Records[0].Fields[0]); {
+	switch unset := unsetValue(m, field, &m.Records[0].Fields[0]); {
 	case values != nil:
 		r.field(field, values)
 	case unset != "":
@@ -99,7 +115,7 @@ func (r *requestReader) closeRecord(m *callproto.Message, values [][][]byte, sta
 			if values[i] != nil {
 				continue
 			}
-			if unset := unsetValue(field, record.Field(field.Key)); unset != "" {
+			if unset := unsetValue(m, field, record.Field(field.Key)); unset != "" {
 				r.name(field.Key)
 				r.out = append(r.out, unset...)
 			}
@@ -116,16 +132,16 @@ func (r *requestReader) closeRecord(m *callproto.Message, values [][][]byte, sta
 }
 
 // unsetValue is the JSON that a field stands for when it is not sent, or "" for none.
-func unsetValue(field *callproto.Field, declared *shape.Field) string {
+func unsetValue(m *callproto.Message, field *callproto.Field, declared *shape.Field) string {
 	switch {
 	case declared == nil || !declared.Required():
 		return ""
+	case (field.Label == callproto.Single || !m.Box) && declared.Shape.Kind != shape.Any && declared.Shape.Accepts([]byte("null")):
+		return "null"
 	case field.Label == callproto.Repeated:
 		return "[]"
 	case field.Label == callproto.Map:
 		return "{}"
-	case declared.Shape.Kind != shape.Any && declared.Shape.Accepts([]byte("null")):
-		return "null"
 	}
 	return ""
 }

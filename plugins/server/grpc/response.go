@@ -37,8 +37,11 @@ func appendMessage(out []byte, m *callproto.Message, value jsontext.Value) ([]by
 	var others []byte
 	for name, member := range shape.Entries(value) {
 		written, err := out, errOtherType
-		if index := slices.IndexFunc(m.Fields, func(field *callproto.Field) bool { return field.Key == name && field != m.Others }); index >= 0 {
+		if index := slices.IndexFunc(m.Fields, func(field *callproto.Field) bool { return field.Key == name && field != m.Others && field.Marks == nil }); index >= 0 {
 			written, err = appendField(out, m.Fields[index], member)
+			if err == nil && len(written) == len(out) && member[0] != 'n' {
+				written = appendMark(out, m, m.Fields[index])
+			}
 		}
 		switch {
 		case err == nil:
@@ -55,6 +58,14 @@ func appendMessage(out []byte, m *callproto.Message, value jsontext.Value) ([]by
 	}
 	others[0] = '{'
 	return appendField(out, m.Others, append(others, '}'))
+}
+
+// appendMark says that a list or a map is empty, if the message has a field for that.
+func appendMark(out []byte, m *callproto.Message, empty *callproto.Field) []byte {
+	if at := slices.IndexFunc(m.Fields, func(field *callproto.Field) bool { return field.Marks == empty }); at >= 0 {
+		return protowire.AppendVarint(protowire.AppendTag(out, protowire.Number(m.Fields[at].Number), protowire.VarintType), 1)
+	}
+	return out
 }
 
 func appendField(out []byte, field *callproto.Field, value jsontext.Value) (_ []byte, err error) {
