@@ -12,12 +12,15 @@ func (s *Shape) String() string {
 	if s == nil {
 		return "none"
 	}
-	return s.Resolve().spell(func(inner *Shape) string {
-		if inner.Name != "" && (inner.Kind == Record || inner.Kind == Union || inner.Kind == Ref) {
-			return "#" + inner.Name
-		}
-		return inner.String()
-	})
+	return s.Resolve().spell((*Shape).Named)
+}
+
+// Named is the name of a record's or a union's definition, and otherwise [Shape.String].
+func (s *Shape) Named() string {
+	if s != nil && s.Name != "" && (s.Kind == Record || s.Kind == Union || s.Kind == Ref) {
+		return "#" + s.Name
+	}
+	return s.String()
 }
 
 // brief is for those who cannot see the definitions, so it spells out two levels.

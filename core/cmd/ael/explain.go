@@ -42,7 +42,7 @@ func explainCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(explanation)
 			}
-			printExplanation(explanation)
+			printExplanation(explanation, call.Describe(c))
 			return nil
 		},
 	}
@@ -53,8 +53,10 @@ func explainCommand() *cobra.Command {
 	return command
 }
 
-func printExplanation(e *call.Explanation) {
+func printExplanation(e *call.Explanation, about run.Callable) {
 	printRow("call", e.Call)
+	printRow("input", about.Input.String())
+	printRow("result", about.Result.String())
 	printRow("pack", e.Pack)
 	printRow("worker", e.Worker)
 	printRow("runtime", e.Runtime)

@@ -52,9 +52,9 @@ func callablesOf(nodes *node.Set) (callables []run.Callable) {
 func printCallable(c run.Callable) {
 	input := ""
 	if c.Input != nil {
-		input = c.Input.String()
+		input = c.Input.Named()
 	}
-	fmt.Printf("%s (%s) -> %s\n", c.Name, input, c.Result)
+	fmt.Printf("%s (%s) -> %s\n", c.Name, input, c.Result.Named())
 	if c.Description != "" {
 		fmt.Printf("    %s\n", firstLine(c.Description))
 	}
