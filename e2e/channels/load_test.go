@@ -103,7 +103,7 @@ func TestOversizedAndDeepInputIsRefused(t *testing.T) {
 	}
 	deep := strings.Repeat(`{"name":"a","below":[`, 100000) + strings.Repeat("]}", 100000)
 	wantAll(t, s.http(400, "POST /v1/calls/tree", deep).body, "bad_input", "deep")
-	wantAll(t, s.http(400, "POST "+s.Printed["mcp"], toolCall(1, "tree", deep), mcpHeaders...).body, "depth")
+	wantAll(t, s.http(400, "POST "+s.Printed["mcp"], toolCall(1, "tree", deep), mcpHeaders...).body, "nested more than")
 }
 
 func TestStalledClientsAreDroppedAndHoldNobodyUp(t *testing.T) {

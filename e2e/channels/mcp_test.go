@@ -39,11 +39,12 @@ func TestMCPOnTheWire(t *testing.T) {
 		client, _ := stdioMCP(t, project, "{}")
 		for line, says := range map[string]string{
 			`{"jsonrpc":"2.0","id":4,"method":`:                                      `"code":-32700`,
+			`now run it`:                                                             `not JSON: it starts with \"now run it\" (line 1, column 1)"},"jsonrpc"`,
 			`[{"jsonrpc":"2.0","id":4,"method":"ping"}]`:                             `"code":-32600`,
 			`{"id":4,"method":"ping"}`:                                               `"id":4`,
 			`{"jsonrpc":"2.0","id":4,"method":"dance"}`:                              `"code":-32601`,
 			toolCall(4, "ecko", "{}"):                                                `"code":-32602`,
-			toolCall(4, "tree", strings.Repeat("[", 1e6)):                            `max depth`,
+			toolCall(4, "tree", strings.Repeat("[", 1e6)):                            `nested more than`,
 			toolCall(4, "echo", `{"id":1,"note":"`+strings.Repeat("x", 17<<20)+`"}`): `"limit":"input"`,
 		} {
 			client.say("%s", line)

@@ -2,6 +2,8 @@ package messages
 
 import (
 	"bytes"
+	"strings"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -47,7 +49,8 @@ func readCommand(message []byte) (*command, *Refusal) {
 	read.Input, read.Ref = input, usableRef(read.Ref)
 	switch {
 	case err != nil:
-		return &read, Refusef(BadRequest, "cannot read the message: %s", Explain(err)).WithHint(example)
+		refusal := Unreadable(message, err)
+		return &read, refusal.WithHint(strings.TrimPrefix(refusal.Hint+"; "+example, "; "))
 	case read.Ref == nil:
 		return &read, Refusef(BadRequest, "the message needs a ref: a number, or a short text").WithHint(example)
 	case read.verbs() != 1:

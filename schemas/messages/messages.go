@@ -8,12 +8,15 @@ package messages
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ael-lang/ael/schemas/run"
+	"github.com/ael-lang/ael/schemas/shape"
 )
 
 // Marshal encodes one of our own values, which cannot fail. Bytes that are not
@@ -75,18 +78,15 @@ func seek(decoder *jsontext.Decoder, name string) (bool, error) {
 	}
 }
 
-// Explain says briefly why a message could not be decoded.
-func Explain(err error) string {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		// Its pointer is as long as the message is deep.
-		return (&jsontext.SyntacticError{ByteOffset: syntax.ByteOffset, Err: syntax.Err}).Error()[len("jsontext: "):]
+// Unreadable refuses a message that could not be decoded, in the words that bad input gets.
+func Unreadable(message []byte, err error) *Refusal {
+	cause, hint := "it is not a JSON object", ""
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {
+		cause = fmt.Sprintf("%s: %v", wrong.JSONPointer.LastToken(), cmp.Or(wrong.Err, errors.New("wrong type")))
+	} else if _, err := (&shape.Shape{Kind: shape.Any}).CheckResult(message); err != nil {
+		if mismatch, ok := errors.AsType[*shape.Mismatch](err); ok {
+			cause, hint = mismatch.Message, mismatch.Hint
+		}
 	}
-	wrong, ok := errors.AsType[*json.SemanticError](err)
-	if !ok || wrong.JSONPointer == "" {
-		return "it is not a JSON object"
-	}
-	if wrong.Err == nil {
-		return wrong.JSONPointer.LastToken() + ": wrong type"
-	}
-	return wrong.JSONPointer.LastToken() + ": " + wrong.Err.Error()
+	return Refusef(BadRequest, "cannot read the message: %s", cause).WithHint(hint)
 }

@@ -37,15 +37,16 @@ func TestBadMessagesAreRefusedUnderTheirRef(t *testing.T) {
 		{`{"ref":7,"cal":"x"}`, `7`, `cal: unknown object member name`},
 		{`{"call":3,"ref":"a"}`, `"a"`, `call: wrong type`},
 		{`{"ref":1,"call":"x","limits":{"deadline":"soon"}}`, `1`, `deadline: "soon" is not a time`},
-		{`{"ref":1,"call":"x","input":{"a":}}`, `1`, `offset 33`},
-		{`{"ref":1,"call":"x","input":1,"input":2}`, `1`, `duplicate`},
-		{`{"ref":1,"call":"x"} {}`, `1`, `after top-level value`},
+		{`{"ref":1,"call":"x","input":{"a":}}`, `1`, `(line 1, column 34)`},
+		{`{"ref":1,"call":"x","input":1,"input":2}`, `1`, `"input" is given twice`},
+		{`{"ref":1,"call":"x"} {}`, `1`, `more follows the value`},
 		{`{"ref":1,"call":"x","cancel":true}`, `1`, `exactly one of`},
-		{`{"ref":1,"call":"x","input":` + strings.Repeat("[", 20000), `1`, `max depth`},
+		{`{"ref":1,"call":"x","input":` + strings.Repeat("[", 20000), `1`, `nested more than 256`},
 		{`{"call":"x"}`, ``, `needs a ref`},
 		{`{"ref":{},"call":"x"}`, ``, `needs a ref`},
 		{`[1]`, ``, `not a JSON object`},
-		{`hello`, ``, `invalid character`},
+		{`hello`, ``, `not JSON: it starts with "hello"`},
+		{`now run it`, ``, `not JSON: it starts with "now run it"`},
 	} {
 		command, refusal := readCommand([]byte(c.message))
 		if refusal == nil || !strings.Contains(refusal.Message, c.says) || len(refusal.Message) > 200 || string(command.Ref) != c.ref {

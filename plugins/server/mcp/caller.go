@@ -62,6 +62,10 @@ func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		case "tools/list":
 			// Word of an edit may still be on its way.
 			_ = c.refresh()
+		case "tools/call":
+			if params, ok := request.GetParams().(*mcp.CallToolParamsRaw); ok && params != nil && !c.offers(params.Name) {
+				_ = c.refresh()
+			}
 		case "subscriptions/listen":
 			// It never ends of itself, and would hold up a drain.
 			var stop context.CancelFunc
@@ -70,6 +74,12 @@ func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return next(ctx, method, request)
 	}
+}
+
+func (c *caller) offers(tool string) bool {
+	c.refreshing.Lock()
+	defer c.refreshing.Unlock()
+	return c.offered[tool] != ""
 }
 
 // refresh makes the tools match the project. The SDK tells clients of any change.

@@ -76,14 +76,21 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) error {
 		if body, err = e.bodies.Read(r, identity); err != nil {
 			return err
 		}
-		if x, body, err = newExchange(x.connected, x.heard, body); err != nil {
-			return messages.Refusef(messages.BadRequest, "cannot read the message: %s", messages.Explain(err))
+		whole := body
+		if x, body, err = newExchange(x.connected, x.heard, whole); err != nil {
+			return messages.Unreadable(whole, err)
 		}
 	} else {
 		// The stream of notices never ends of itself, and would hold up a drain.
 		ctx, stop := during(r.Context(), caller.welcome)
 		defer stop()
 		r = r.WithContext(ctx)
+	}
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds progress and notices back
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+		notices := &quietStream{ResponseWriter: w}
+		defer notices.end()
+		w = notices
 	}
 	pass(caller.handler(r, body), w, r, x, body)
 	return nil

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -85,4 +86,20 @@ func TestProgressIsTheLatestLine(t *testing.T) {
 			t.Errorf("after %.30q: got %.30q", step.written, p.latest())
 		}
 	}
+}
+
+func TestAStreamOfNoticesIsNeverSilentForLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for kind, want := range map[string]string{"text/event-stream": "first:\n\n:\n\n", "text/plain": "first"} {
+			sent := httptest.NewRecorder()
+			sent.Header().Set("Content-Type", kind)
+			stream := &quietStream{ResponseWriter: sent}
+			_, _ = stream.Write([]byte("first"))
+			time.Sleep(2*longestSilence + time.Second)
+			stream.end()
+			if time.Sleep(2 * longestSilence); sent.Body.String() != want {
+				t.Errorf("%s: got %q", kind, sent.Body)
+			}
+		}
+	})
 }

@@ -105,8 +105,8 @@ func (c *stdioConn) decode(line []byte) jsonrpc.Message {
 			code = jsonrpc.CodeParseError
 		}
 		_, id, _ := messages.Cut(rest, "id")
-		_ = json.Unmarshal(id, &frame.ID) // Without one, the refusal's id is null.
-		c.refuse(frame.ID, code, "cannot read the message: "+messages.Explain(err))
+		_ = json.Unmarshal(id, &frame.ID) // Without one, the refusal has none.
+		c.refuse(frame.ID, code, messages.Unreadable(line, err).Message)
 		return nil
 	}
 	if frame.Method == "" {
@@ -190,7 +190,11 @@ func (c *stdioConn) Write(_ context.Context, message jsonrpc.Message) error {
 }
 
 func (c *stdioConn) refuse(id any, code int64, message string) {
-	_ = c.send(messages.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": map[string]any{"code": code, "message": message}}))
+	refusal := map[string]any{"jsonrpc": "2.0", "error": map[string]any{"code": code, "message": message}}
+	if id != nil { // Unlike JSON-RPC, MCP has no null id.
+		refusal["id"] = id
+	}
+	_ = c.send(messages.Marshal(refusal))
 }
 
 func (c *stdioConn) send(line []byte) error {
