@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -25,6 +26,11 @@ type Link struct {
 	writing sync.Mutex
 	// gone is closed when nothing more will come.
 	gone chan struct{}
+	// turn holds the right to read while nobody has it, and standing says that a standby is due.
+	turn     chan struct{}
+	standing atomic.Bool
+	handle   Handler
+	handlers sync.WaitGroup
 
 	mutex    sync.Mutex
 	lastID   uint64
@@ -38,6 +44,8 @@ type Handler func(ctx context.Context, request *run.Request, live run.Live, back
 type question struct {
 	ctx  context.Context
 	back Carrier
+	// sending keeps a cancellation from overtaking the request.
+	sending sync.Mutex
 	// frames has room for the one event that may be under way, and the envelope.
 	frames chan *frame
 }
@@ -65,7 +73,7 @@ type frame struct {
 // NewLink makes a link, which works while [Link.Serve] runs.
 func NewLink(in io.Reader, out io.Writer, hangUp func()) *Link {
 	return &Link{
-		in: bufio.NewReader(in), out: out, hangUp: hangUp, gone: make(chan struct{}),
+		in: bufio.NewReader(in), out: out, hangUp: hangUp, gone: make(chan struct{}), turn: make(chan struct{}, 1),
 		asked: map[uint64]*question{}, answered: map[uint64]*answering{},
 	}
 }
@@ -105,18 +113,16 @@ func (l *Link) read() (*frame, error) {
 // Serve reads until the link ends, and then stops and waits for what it was asked.
 // With no handler, the other side can ask only within this side's questions.
 func (l *Link) Serve(handle Handler) {
-	var handlers sync.WaitGroup
-	for f, err := l.read(); err == nil; f, err = l.read() {
-		l.dispatch(f, handle, &handlers)
-	}
-	l.hangUp()
-	close(l.gone)
+	l.handle = handle
+	l.turn <- struct{}{}
+	go l.attend()
+	<-l.gone
 	l.mutex.Lock()
 	for _, each := range l.answered {
 		each.cancel()
 	}
 	l.mutex.Unlock()
-	handlers.Wait()
+	l.handlers.Wait()
 }
 
 // Gone says whether the link has ended.
@@ -130,12 +136,13 @@ func (l *Link) Gone() bool {
 }
 
 // dispatch drops a frame that is late or repeated, since its question is no longer known.
-func (l *Link) dispatch(f *frame, handle Handler, handlers *sync.WaitGroup) {
+// For a request it gives the work, and whether the link has nothing else under way.
+func (l *Link) dispatch(f *frame) (work func(), alone bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	switch q, a := l.asked[f.ID], l.answered[f.ID]; {
 	case f.Request != nil && a == nil:
-		ctx := context.Background()
+		ctx, handle := context.Background(), l.handle
 		if outer := l.asked[f.Within]; outer != nil && outer.back != nil {
 			ctx, handle = outer.ctx, func(ctx context.Context, request *run.Request, live run.Live, _ Carrier) *run.Envelope {
 				return outer.back(ctx, request, live)
@@ -144,9 +151,14 @@ func (l *Link) dispatch(f *frame, handle Handler, handlers *sync.WaitGroup) {
 			handle = refuseStray
 		}
 		a = &answering{taken: make(chan struct{}, 1)}
-		ctx, a.cancel = context.WithCancel(ctx)
+		if f.Nanos != 0 {
+			ctx, a.cancel = withTimeout(ctx, time.Duration(f.Nanos))
+		} else {
+			ctx, a.cancel = context.WithCancel(ctx)
+		}
 		l.answered[f.ID] = a
-		handlers.Go(func() { l.answer(ctx, f, a, handle) })
+		l.handlers.Add(1)
+		return func() { l.answer(ctx, f, a, handle) }, len(l.asked)+len(l.answered) == 1
 	case f.Cancel && a != nil:
 		a.cancel()
 	case f.Taken && a != nil && len(a.taken) == 0:
@@ -154,6 +166,7 @@ func (l *Link) dispatch(f *frame, handle Handler, handlers *sync.WaitGroup) {
 	case (f.Event != "" || f.Envelope != nil) && q != nil && len(q.frames) < cap(q.frames):
 		q.frames <- f
 	}
+	return nil, false
 }
 
 func refuseStray(context.Context, *run.Request, run.Live, Carrier) *run.Envelope {
@@ -161,15 +174,12 @@ func refuseStray(context.Context, *run.Request, run.Live, Carrier) *run.Envelope
 }
 
 func (l *Link) answer(ctx context.Context, f *frame, a *answering, handle Handler) {
+	defer l.handlers.Done()
 	defer a.cancel()
-	if f.Nanos != 0 {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, time.Duration(f.Nanos))
-		defer stop()
-	}
 	// Waiting until each event has been taken is what lets a slow reader slow its writer.
 	events := func(event run.Event) {
 		if ctx.Err() == nil && l.write(&frame{ID: f.ID, Event: event.Kind, data: event.Data}) == nil {
+			go l.attend()
 			select {
 			case <-a.taken:
 			case <-ctx.Done():
@@ -215,13 +225,19 @@ func (l *Link) ask(ctx context.Context, within uint64, request *run.Request, liv
 		defer l.mutex.Unlock()
 		delete(l.asked, first.ID)
 	}()
-	if within == 0 {
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, func() { l.dropIfSilent(first.ID) }) })()
-	}
-	if l.write(first) != nil {
+	q.sending.Lock()
+	defer context.AfterFunc(ctx, func() {
+		if within == 0 {
+			time.AfterFunc(stopPatience, func() { l.dropIfSilent(first.ID) })
+		}
+		q.sending.Lock()
+		defer q.sending.Unlock()
+		_ = l.write(&frame{ID: first.ID, Cancel: true})
+	})()
+	err := l.write(first)
+	if q.sending.Unlock(); err != nil {
 		return Ending(run.Problemf(run.Unavailable, "its process ended before the value reached it").Hintf("nothing ran, so try again"))
 	}
-	defer context.AfterFunc(ctx, func() { _ = l.write(&frame{ID: first.ID, Cancel: true}) })()
 	envelope := l.follow(q, live)
 	if deadline, has := ctx.Deadline(); has && time.Until(deadline) <= 0 {
 		<-ctx.Done() // The other side's timer can fire first, and the asker reads the reason from ctx.
@@ -240,13 +256,8 @@ func (l *Link) dropIfSilent(id uint64) {
 
 func (l *Link) follow(q *question, live run.Live) *run.Envelope {
 	for {
-		var f *frame
-		select {
-		case f = <-q.frames:
-		case <-l.gone:
-			if len(q.frames) > 0 {
-				continue
-			}
+		f := l.next(q)
+		if f == nil {
 			return Ending(run.Problemf(run.Unknown, "its process ended while it had the value").Hintf("it may have been handled, in whole or in part"))
 		}
 		if f.Envelope != nil {

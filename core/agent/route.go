@@ -67,7 +67,7 @@ func (r *Route) Receive(ctx context.Context, request *run.Request, live run.Live
 
 // attempt carries a value once, within the deadline.
 func (r *Route) attempt(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
-	ctx, stop := context.WithTimeout(ctx, r.Deadline)
+	ctx, stop := withTimeout(ctx, r.Deadline)
 	defer stop()
 	if r.Key != "" && !r.Remote {
 		return r.late(ctx, r.receiveOnce(ctx, request, live))

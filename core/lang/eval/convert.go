@@ -125,7 +125,12 @@ func (t *thread) check(data []byte, s *shape.Shape, outcome run.Outcome) []byte 
 // receive makes a value of JSON that nothing has checked yet.
 func (t *thread) receive(data []byte, to *types.Type, outcome run.Outcome) value.Value {
 	described := to.Describe()
-	v := t.FromJSON(t.check(data, described, outcome), to, outcome)
+	return t.decode(t.check(data, described, outcome), to, described, outcome)
+}
+
+// decode makes a value of JSON that has passed the shape that describes its type.
+func (t *thread) decode(data []byte, to *types.Type, described *shape.Shape, outcome run.Outcome) value.Value {
+	v := t.FromJSON(data, to, outcome)
 	if to.Shape == nil && described.NeedsCUE() {
 		t.judgeParts(v, to, outcome)
 	}

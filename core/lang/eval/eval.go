@@ -80,6 +80,9 @@ type thread struct {
 	depthLeft, stackLeft int
 	// site is where the run last did something that can throw.
 	site int
+	// ticks are counted until the context is watched. Then unwatch ends that.
+	ticks   int
+	unwatch func() bool
 
 	ctx      context.Context
 	host     Host
@@ -104,7 +107,16 @@ func InputType(node *check.Function) (input *types.Type, direct bool) {
 
 // Run runs a node on JSON of its [InputType], and gives the result as JSON.
 // Once ctx ends, the run ends in the problem that is its cause, or else in cancelled.
-func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, host Host, limits project.GrantLimits) (result []byte, problem *run.Problem) {
+func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, host Host, limits project.GrantLimits) ([]byte, *run.Problem) {
+	return p.run(ctx, node, input, false, host, limits)
+}
+
+// RunChecked is [Program.Run] for what [shape.Shape.CheckInput] has returned.
+func (p *Program) RunChecked(ctx context.Context, node *check.Function, input []byte, host Host, limits project.GrantLimits) ([]byte, *run.Problem) {
+	return p.run(ctx, node, input, true, host, limits)
+}
+
+func (p *Program) run(ctx context.Context, node *check.Function, input []byte, checked bool, host Host, limits project.GrantLimits) (result []byte, problem *run.Problem) {
 	// Go ends the whole process when a stack passes 1 GB.
 	const mostStack = 256 << 20
 	t := &thread{ctx: ctx, host: host, limits: limits, depthLeft: limits.Depth, stackLeft: mostStack}
@@ -113,8 +125,11 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 		t.shareMemory()
 		defer t.Leave()
 	}
-	defer context.AfterFunc(ctx, t.interrupt)()
+	t.Poll(t.watch)
 	defer func() {
+		if t.unwatch != nil {
+			t.unwatch()
+		}
 		if thrown := recover(); thrown != nil {
 			failed := asFailure(thrown)
 			if why := t.Stopped(); why != nil { // That may be why no match took it.
@@ -129,7 +144,11 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 	t.poll()
 	f := p.functions[node]
 	inputType, direct := InputType(node)
-	args := []value.Value{t.receive(input, inputType, run.BadInput)}
+	described := inputType.Describe()
+	if !checked || described.Source != "" {
+		input = t.check(input, described, run.BadInput)
+	}
+	args := []value.Value{t.decode(input, inputType, described, run.BadInput)}
 	if !direct {
 		args = args[0].Fields()
 	}
@@ -138,6 +157,9 @@ func (p *Program) Run(ctx context.Context, node *check.Function, input []byte, h
 	return t.result(node, t.enter(f, base)), nil
 }
 
+// smallJSON spares a value the first few doublings of its text.
+const smallJSON = 64
+
 func (t *thread) result(node *check.Function, v value.Value) []byte {
 	switch {
 	case node.Stream:
@@ -145,7 +167,7 @@ func (t *thread) result(node *check.Function, v value.Value) []byte {
 	case node.Result.Kind == types.Void:
 		return []byte("null")
 	}
-	result := t.AppendJSON(nil, v, node.Result)
+	result := t.AppendJSON(make([]byte, 0, smallJSON), v, node.Result)
 	t.limitOutput(len(result))
 	return result
 }
@@ -164,6 +186,19 @@ func (t *thread) interrupt() {
 	t.Stop(why)
 }
 
+// watch asks the context at each of a run's first ticks. Only a run that gets
+// further pays for being told of its end, which costs as much as all of those.
+func (t *thread) watch() (again bool) {
+	const firstTicks = 16
+	if t.ctx.Err() != nil {
+		t.interrupt()
+	}
+	if t.ticks++; t.ticks == firstTicks {
+		t.unwatch = context.AfterFunc(t.ctx, t.interrupt)
+	}
+	return t.unwatch == nil
+}
+
 // poll is a Tick that does not wait for the goroutine that watches the context.
 // So a call that ended because the run did is never taken for the call's own outcome.
 func (t *thread) poll() {
@@ -175,7 +210,16 @@ func (t *thread) poll() {
 
 // tick is the check in each loop and call.
 func (t *thread) tick(site int) {
-	if why := t.Stopped(); why != nil {
+	if t.Flagged() {
+		t.throwIfStopped(site)
+	}
+}
+
+// throwIfStopped stays a call, so that a tick is small enough to be inlined.
+//
+//go:noinline
+func (t *thread) throwIfStopped(site int) {
+	if why := t.Look(); why != nil {
 		t.site = site
 		panic(why)
 	}

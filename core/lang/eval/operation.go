@@ -65,7 +65,7 @@ func (t *thread) input(x *check.Operation, args []value.Value) []byte {
 	if len(args) == 0 {
 		return nil
 	}
-	return t.AppendJSON(nil, args[0], x.Args[0].Info().Type)
+	return t.AppendJSON(make([]byte, 0, smallJSON), args[0], x.Args[0].Info().Type)
 }
 
 // succeeded throws any outcome but ok.

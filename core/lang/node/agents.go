@@ -156,6 +156,9 @@ func (h *host) runHere(ctx context.Context, f *check.Function, input []byte, lim
 		ctx, end = h.asParent(ctx, limits)
 		defer end()
 	}
+	if !f.IsSubagent() {
+		return h.compiled().RunChecked(ctx, f, input, h, limits)
+	}
 	return h.compiled().Run(ctx, f, input, h, limits)
 }
 

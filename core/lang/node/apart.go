@@ -120,7 +120,7 @@ func (h *host) runApart(ctx context.Context, input []byte, limits project.GrantL
 	ctx, end := h.asParent(ctx, limits)
 	defer end()
 	request := h.onward(h.Function.Name, input)
-	request.Limits = limits.Run.Narrow(request.Limits)
+	request.Limits = h.request.Limits.Narrow(request.Limits) // The process knows the component's own.
 	var asking sync.RWMutex
 	envelope := h.accountFor(process.Ask(ctx, request, run.Live{Events: h.Emit}, func(ctx context.Context, asked *run.Request, live run.Live) *run.Envelope {
 		if !asking.TryRLock() {
@@ -177,7 +177,7 @@ func ServeApart(name string, in io.ReadCloser, out io.Writer, open func(*project
 			live.Approve = func(ctx context.Context, question string) bool {
 				return string(back(ctx, &run.Request{Call: approval, Input: []byte(question)}, run.Live{}).Result) == "true"
 			}
-			return asked.Run(ctx, request, live)
+			return brief(asked.Run(ctx, request, live))
 		}
 		s, err := setFrom(request.Input)
 		if err != nil {
@@ -199,6 +199,15 @@ func ServeApart(name string, in io.ReadCloser, out io.Writer, open func(*project
 		return agent.Answer(true)
 	})
 	closeService()
+}
+
+// brief leaves out of a process's envelope what its parent knows already, or would add nothing to its report.
+func brief(envelope *run.Envelope) *run.Envelope {
+	if report := envelope.Report; report.Tokens == noTokens && report.CPUMS == nil && report.PeakMemory == nil {
+		envelope.Report = nil
+	}
+	envelope.Call, envelope.Enforced = "", nil
+	return envelope
 }
 
 func setFrom(data []byte) (*Set, error) {

@@ -112,15 +112,18 @@ func combine[T any](a, b *T, join func(T, T) T) *T {
 	return new(join(*a, *b))
 }
 
-// noTokens is what a node has used until it starts a program.
-func noTokens() *run.Tokens {
+// noTokens is what a node has used until it starts a program. All runs share it.
+var noTokens = func() *run.Tokens {
 	zero := &run.TokenCount{Status: run.TokensReported, Count: new(int64(0))}
 	return &run.Tokens{Input: zero, Output: zero, Total: zero}
-}
+}()
 
 func addTokens(a, b *run.Tokens) *run.Tokens {
-	if b == nil {
+	switch b {
+	case nil:
 		return run.UnknownTokens()
+	case noTokens:
+		return a
 	}
 	return &run.Tokens{Input: addCounts(a.Input, b.Input), Output: addCounts(a.Output, b.Output), Total: addCounts(a.Total, b.Total)}
 }

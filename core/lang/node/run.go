@@ -46,8 +46,11 @@ type host struct {
 // Run implements [serve.Runnable].
 func (n *Node) Run(ctx context.Context, request *run.Request, live run.Live) *run.Envelope {
 	began := time.Now()
-	h := &host{Node: n, request: request, live: live, folders: map[string]*folder.Folder{}, places: make(chan struct{}, mostSessions)}
-	h.report.Tokens, h.budget = noTokens(), chat.NewBudget(run.Limits{Tokens: n.grant.Limits.Tokens}.Narrow(request.Limits).Tokens)
+	h := &host{Node: n, request: request, live: live}
+	if n.opens() {
+		h.places = make(chan struct{}, mostSessions)
+	}
+	h.report.Tokens, h.budget = noTokens, chat.NewBudget(run.Limits{Tokens: n.grant.Limits.Tokens}.Narrow(request.Limits).Tokens)
 	envelope := &run.Envelope{Call: n.Function.Name, Outcome: run.OK, Report: &h.report}
 	result, problem := h.run(ctx, envelope)
 	if envelope.Result = result; problem != nil {
@@ -89,12 +92,17 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	ctx, cancel := h.within(ctx, limits.Run.Deadline)
 	defer h.sessions.Wait()
 	defer cancel()
-	envelope.Started, envelope.Enforced = true, []string{"files", "network", "deadline", "output", "memory", "depth"}
+	envelope.Started, envelope.Enforced = true, enforced
 	return h.evaluate(ctx, input, limits)
 }
 
+var enforced = []string{"files", "network", "deadline", "output", "memory", "depth"}
+
 func (h *host) within(ctx context.Context, deadline run.Duration) (context.Context, context.CancelFunc) {
 	if outer, has := ctx.Deadline(); has && time.Until(outer) < time.Duration(deadline) {
+		if !h.opens() { // Only a session would be left to end.
+			return ctx, func() {}
+		}
 		return context.WithCancel(ctx)
 	}
 	late := run.Problemf(run.Deadline, "it ran past its deadline of %s", deadline).
@@ -123,6 +131,9 @@ func (h *host) openFolders() error {
 		opened, err := openFolder(h.Project, granted)
 		if err != nil {
 			return err
+		}
+		if h.folders == nil {
+			h.folders = map[string]*folder.Folder{}
 		}
 		h.folders[name] = opened
 	}

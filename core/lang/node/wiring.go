@@ -22,6 +22,8 @@ type wiring struct {
 	family func() []*Node
 	// isolates says whether any of that needs isolation.
 	isolates func() bool
+	// opens says whether any of that opens a session.
+	opens func() bool
 	// process is used if the component runs apart.
 	process *agent.Process
 }
@@ -40,6 +42,11 @@ func (s *Set) wire(all []*Node) []*Node {
 					family = append(family, components[f.Name])
 				}
 				return family
+			}),
+			opens: sync.OnceValue(func() bool {
+				return slices.ContainsFunc(n.reachedByFamily(), func(f *check.Function) bool {
+					return slices.ContainsFunc(f.Needs(), func(need check.Need) bool { return need.Session })
+				})
 			}),
 			isolates: sync.OnceValue(func() bool {
 				return slices.ContainsFunc(n.reachedByFamily(), func(f *check.Function) bool { return f.Syntax.Isolated || f.Syntax.Sandbox })

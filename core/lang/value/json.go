@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -87,13 +88,24 @@ func closeWith(out []byte, closing byte) []byte {
 // language cannot hold, such as an int past 64 bits, is thrown as outcome.
 func (m *Meter) FromJSON(data []byte, t *types.Type, outcome run.Outcome) Value {
 	defer func(building int) { m.building = building }(m.building)
-	d := decoder{m, jsontext.NewDecoder(bytes.NewBuffer(data)), outcome}
-	return d.value(t)
+	d := decoders.Get().(*decoder)
+	d.meter, d.source, d.outcome = m, *bytes.NewBuffer(data), outcome
+	d.in.Reset(&d.source, checkedAlready)
+	v := d.value(t)
+	d.meter, d.source = nil, bytes.Buffer{}
+	decoders.Put(d)
+	return v
 }
+
+// Making a decoder costs more than reading a small value does.
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+var checkedAlready = jsontext.AllowDuplicateNames(true)
 
 type decoder struct {
 	meter   *Meter
-	in      *jsontext.Decoder
+	source  bytes.Buffer
+	in      jsontext.Decoder
 	outcome run.Outcome
 }
 

@@ -19,6 +19,7 @@ type Meter struct {
 	roots    func() []Value
 	epoch    uint64
 	stopped  atomic.Pointer[run.Problem]
+	poll     func() (again bool)
 	// pool is set once there are subagents, and has counted the bytes in told.
 	pool Pool
 	told int
@@ -33,14 +34,50 @@ func (m *Meter) Start(budget int, roots func() []Value) {
 func (m *Meter) Budget() int { return m.budget }
 
 // Stop ends the run at its next [Meter.Tick]. Any goroutine may call it.
-func (m *Meter) Stop(why *run.Problem) { m.stopped.CompareAndSwap(nil, why) }
+func (m *Meter) Stop(why *run.Problem) {
+	_ = m.stopped.CompareAndSwap(polling, why) || m.stopped.CompareAndSwap(nil, why)
+}
+
+// polling stands where a reason to stop would, so that a tick has only one thing to look at.
+var polling = new(run.Problem)
+
+// Poll has each tick call poll, until that gives false. It comes before any Stop.
+func (m *Meter) Poll(poll func() (again bool)) {
+	m.poll = poll
+	m.stopped.Store(polling)
+}
+
+// Flagged says whether a tick has anything to do.
+func (m *Meter) Flagged() bool { return m.stopped.Load() != nil }
+
+// Look is [Meter.Stopped], after a poll if one is due.
+func (m *Meter) Look() *run.Problem {
+	if m.stopped.Load() == polling && !m.poll() {
+		m.stopped.CompareAndSwap(polling, nil)
+	}
+	return m.Stopped()
+}
 
 // Stopped says why the run must end, or is nil. No match can take that.
-func (m *Meter) Stopped() *run.Problem { return m.stopped.Load() }
+func (m *Meter) Stopped() *run.Problem {
+	if why := m.stopped.Load(); why != polling {
+		return why
+	}
+	return nil
+}
 
 // Tick throws if the run was stopped. Whatever may go on for long calls it.
 func (m *Meter) Tick() {
-	if why := m.stopped.Load(); why != nil {
+	if m.Flagged() {
+		m.throwIfStopped()
+	}
+}
+
+// throwIfStopped stays a call, so that a tick is small enough to be inlined.
+//
+//go:noinline
+func (m *Meter) throwIfStopped() {
+	if why := m.Look(); why != nil {
 		panic(why)
 	}
 }
