@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ael-lang/ael/core/agent"
+	"github.com/ael-lang/ael/core/lang/value"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -18,4 +19,8 @@ func (aloneHost) Send(context.Context, string, []byte, func([]byte)) *run.Envelo
 
 func (aloneHost) Spawn(context.Context, string, [][]byte, project.GrantLimits) (func() *run.Envelope, *run.Problem) {
 	return nil, run.Problemf(run.Unavailable, "alone")
+}
+
+func (aloneHost) Memory(context.Context) value.Pool {
+	return func(int) (together, budget int) { return 0, 1 }
 }

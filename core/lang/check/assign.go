@@ -45,11 +45,21 @@ func isUpdate(x Expr) bool {
 	case *Convert:
 		return isUpdate(x.X)
 	case *With:
-		return x.Type.Kind != types.Record
+		return true
 	case *LibraryCall:
 		return x.Name == "remove"
 	}
 	return false
+}
+
+// within checks a place whose part is assigned to. There, a map's entry is not optional:
+// an absent list or map is an empty one, and an absent record is an error.
+func (c *checker) within(written syntax.Expr, keys *Block) Expr {
+	whole := c.place(written, keys)
+	if index, ok := whole.(*Index); ok && index.X.Info().Type.Kind == types.Map {
+		index.Type = index.X.Info().Type.Elem
+	}
+	return whole
 }
 
 // place checks what is assigned to. Each key is worked out once, into a variable added to keys.
@@ -62,14 +72,15 @@ func (c *checker) place(written syntax.Expr, keys *Block) Expr {
 		}
 		return target
 	case *syntax.Select:
-		return c.field(c.place(x.X, keys), x.Name)
+		return c.field(c.within(x.X, keys), x.Name)
 	case *syntax.Index:
-		target := c.indexOf(c.place(x.X, keys), x.Index)
+		target := c.indexOf(c.within(x.X, keys), x.Index)
 		if index, ok := target.(*Index); ok {
 			if index.X.Info().Type.Kind == types.Bytes {
 				return c.fault(x.Pos, "join slices with +", "bytes cannot be changed")
 			}
-			if _, plain := index.Key.(*Local); !plain {
+			_, isConst := index.Key.(*Const)
+			if _, isLocal := index.Key.(*Local); !isLocal && !isConst {
 				key := &Variable{Type: index.Key.Info().Type}
 				*keys, index.Key = append(*keys, &Let{key, index.Key}), &Local{*index.Key.Info(), key}
 			}

@@ -24,7 +24,7 @@ func (c *compiler) convert(x *check.Convert, operand expr) expr {
 			data := t.AppendJSON(nil, v, from)
 			if to == types.JSONType {
 				t.Charge(cap(data))
-				return value.TextOf(data)
+				return value.JSON(value.TextOf(data))
 			}
 			return t.receive(data, to, x.Outcome)
 		}

@@ -35,12 +35,13 @@ func (c *compiler) expr(checked check.Expr) expr {
 	case *check.Binary:
 		return c.binary(x)
 	case *check.Field:
-		record, i := c.expr(x.X), x.Index
-		return func(t *thread) value.Value { return record(t).Fields()[i] }
+		return c.part(x, func() expr {
+			record, i := c.expr(x.X), x.Index
+			return func(t *thread) value.Value { return record(t).Fields()[i] }
+		})
 	case *check.Index:
-		return c.index(x)
-	case *check.With:
-		return c.with(x, nil)
+		key := c.expr(x.Key)
+		return c.part(x, func() expr { return c.index(x, key) })
 	case *check.Convert:
 		return c.convert(x, c.expr(x.X))
 	case *check.Call:
@@ -190,17 +191,28 @@ func defaultOf(field types.Field) expr {
 	return func(t *thread) value.Value { return t.FromJSON(field.Default, field.Type, run.Failed) }
 }
 
-func (c *compiler) index(x *check.Index) expr {
-	key, at := c.expr(x.Key), c.site(x.Pos)
-	if _, direct := x.X.(*check.Local); direct {
-		c.borrowing = true // Only the item goes further.
+// part compiles the reading of a field or an item. Of a variable, only that part goes further, so only that becomes shared.
+func (c *compiler) part(checked check.Expr, compile func() expr) expr {
+	if v := pathOf(checked).variable; c.borrowing || v == nil || !v.Updated {
+		return compile()
 	}
-	whole := c.held(x.X)
+	c.borrowing = true
+	read := compile()
+	return func(t *thread) value.Value { return read(t).SetAlone(false) }
+}
+
+func (c *compiler) index(x *check.Index, key expr) expr {
+	whole, at := c.held(x.X), c.site(x.Pos)
 	switch x.X.Info().Type.Kind {
 	case types.Map:
 		return func(t *thread) value.Value {
 			if item, ok := whole(t).Entries()[key(t).Text()]; ok {
 				return item
+			}
+			if x.Type.Kind == types.Record { // It is read in order to be changed.
+				t.noKey(at, key(t))
+			} else if x.Type.Kind != types.Optional {
+				return value.Value{}
 			}
 			return value.None()
 		}

@@ -109,6 +109,14 @@ func Delete(v Value, key string) Value {
 
 // Copy returns a list, map or record that the caller alone holds. Its parts stay shared.
 func (m *Meter) Copy(v Value) Value {
+	for _, parts := range [][]Value{v.Items(), v.Fields()} {
+		for _, part := range parts {
+			part.SetAlone(false)
+		}
+	}
+	for _, part := range v.Entries() {
+		part.SetAlone(false)
+	}
 	switch {
 	case v.is(mapTag):
 		m.Charge(tableSize + v.Len()*entrySize)

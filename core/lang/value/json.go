@@ -172,7 +172,7 @@ func (d *decoder) value(t *types.Type) (v Value) {
 		if raw = raw.Clone(); err != nil || raw.Compact() != nil {
 			d.fail("this is not JSON")
 		}
-		return d.text(string(raw))
+		return JSON(d.text(string(raw)))
 	case types.List:
 		v = d.list(t)
 	default:

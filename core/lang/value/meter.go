@@ -143,8 +143,8 @@ func (m *Meter) reachable() (size int) {
 		size += len(s) + Size // An allocation is rounded up.
 	}
 	first := func(mark *uint64) bool {
-		seen := *mark == m.epoch
-		*mark = m.epoch
+		seen := *mark&^aloneBit == m.epoch
+		*mark = *mark&aloneBit | m.epoch
 		return !seen
 	}
 	for pending := [][]Value{m.roots()}; len(pending) > 0; {

@@ -29,7 +29,10 @@ const (
 	recordTag
 	mapTag
 	noneTag
-	lengthMask = 1<<56 - 1
+	tagMask uint64 = 0xff << 56
+	// jsonBit is set in a text that is a value of the type json.
+	jsonBit    = 1 << 55
+	lengthMask = jsonBit - 1
 )
 
 var noneTarget byte
@@ -90,7 +93,7 @@ func (v Value) Text() string {
 // Len is the length of a text, bytes or a list.
 func (v Value) Len() int { return int(v.bits & lengthMask) }
 
-func (v Value) is(tag uint64) bool { return v.bits&^lengthMask == tag && v.pointer != nil }
+func (v Value) is(tag uint64) bool { return v.bits&tagMask == tag && v.pointer != nil }
 
 // Record makes a record, and returns its fields for the maker to fill.
 func (m *Meter) Record(size int) (Value, []Value) {
@@ -114,6 +117,8 @@ func (m *Meter) equal(a, b Value, depth int) bool {
 	switch {
 	case a == b:
 		return true
+	case a.is(textTag) && b.is(textTag) && a.bits&jsonBit != 0:
+		return m.sameJSON(a.Text(), b.Text())
 	case a.bits != b.bits || a.pointer == nil || b.pointer == nil:
 		return false
 	case a.is(textTag):
