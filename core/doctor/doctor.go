@@ -9,6 +9,7 @@ import (
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/packs/plans"
+	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -31,7 +32,8 @@ type Finding struct {
 }
 
 // Examine runs ael itself in a box of each kind, and asks each runtime pack what it finds.
-func Examine(ctx context.Context) (*Report, error) {
+// With a project, which may be nil, it also asks that project's packs and workers.
+func Examine(ctx context.Context, p *project.Project) (*Report, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -56,7 +58,9 @@ func Examine(ctx context.Context) (*Report, error) {
 		}
 		report.Enforcement = append(report.Enforcement, finding)
 	}
-	report.Runtimes, err = plans.Runtimes(ctx)
+	if report.Runtimes, err = plans.Runtimes(ctx, p); err == nil && p != nil {
+		report.Workers, err = Workers(ctx, p)
+	}
 	return report, err
 }
 

@@ -102,6 +102,9 @@ func (d *drafter) prepare(ctx context.Context) (err error) {
 }
 
 func (d *drafter) checkRuntime(plan *plans.Plan) error {
+	if module := d.base.module; module != "" && !slices.Contains(plan.Args, module) {
+		return run.Problemf("", "%s is not a file, and %s takes no module", module, d.pack.Name).Hintf("name the program's file")
+	}
 	if d.function = plan.Function; d.Entry != "" && !d.function && !slices.Contains(plan.Args, d.Entry) {
 		return run.Problemf("", "%s takes no entry", d.pack.Name).Hintf("leave out --entry")
 	}

@@ -18,15 +18,11 @@ func doctorCommand() *cobra.Command {
 		Short: "Show what this host can enforce, and the runtimes it has",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			report, err := doctor.Examine(command.Context())
+			// Faults in the project are for "ael check" to tell, and the host can be examined without one.
+			p, _ := loadProject(command)
+			report, err := doctor.Examine(command.Context(), p)
 			if err != nil {
 				return err
-			}
-			// Faults in the project are for "ael check" to tell, and the host can be examined without one.
-			if p, err := loadProject(command); err == nil {
-				if report.Workers, err = doctor.Workers(command.Context(), p); err != nil {
-					return err
-				}
 			}
 			if asJSON {
 				return printJSON(report)
