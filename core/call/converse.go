@@ -53,5 +53,5 @@ func (a *attempt) converse(ctx context.Context, stdin io.Reader, stdout io.Write
 	case exit.Signal != "":
 		return signaled(exit.Signal)
 	}
-	return a.failed(exit, *a.envelope.Stderr.Text)
+	return a.failed(exit, *a.envelope.Stderr.Text, nil)
 }

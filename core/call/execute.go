@@ -91,10 +91,10 @@ func (a *attempt) conclude(ctx context.Context, exit box.Exit, out *outputs, tal
 		return a.notFound()
 	case a.call.Function:
 	case !slices.Contains(a.call.Success, exit.Code):
-		return a.failed(exit, a.said(talk))
+		return a.failed(exit, a.said(talk), out.result.data)
 	case exit.Code != 0 && a.deniedInProject(a.said(talk)):
 		// A linter has one status for its findings and for settings that it could not read.
-		return a.failed(exit, a.said(talk))
+		return a.failed(exit, a.said(talk), out.result.data)
 	}
 
 	output := out.result.data

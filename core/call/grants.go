@@ -25,13 +25,10 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 	if len(exit.Refused) > 0 {
 		return paste("reach "+exit.Refused[0], "network", withPort(exit.Refused[0], said), a.call.Permissions.Network)
 	}
-	lines := complaints(said)
-	for _, line := range slices.Backward(lines) {
-		if hint := a.deniedFile(line); hint != "" {
-			return hint
-		}
+	if hint := a.deniedFileIn(said); hint != "" {
+		return hint
 	}
-	lower := strings.ToLower(strings.Join(lines, "\n"))
+	lower := strings.ToLower(strings.Join(complaints(said), "\n"))
 	switch {
 	case !a.call.Permissions.AnyNetwork && mentions(lower, "network is unreachable", "enetunreach", "could not resolve", "name resolution",
 		"name or service not known", "getaddrinfo", "eai_again", "unknownhost", "connection refused", "econnrefused", "failed to connect"):
@@ -111,12 +108,24 @@ func destinationIn(text string) string {
 	return "HOST:PORT"
 }
 
+func (a *attempt) deniedFileIn(said string) string {
+	if slices.Contains(a.envelope.Enforced, "unconfined") {
+		return ""
+	}
+	for _, line := range slices.Backward(complaints(said)) {
+		if hint := a.deniedFile(line); hint != "" {
+			return hint
+		}
+	}
+	return ""
+}
+
 func (a *attempt) deniedFile(line string) string {
 	lower := strings.ToLower(line)
 	readOnly := mentions(lower, "read-only file system", "erofs")
 	denied := readOnly || tellsOfDenial(lower)
 	// Outside the project, what is not granted may be hidden. Only ael's own user is told that it exists.
-	if !denied && (!a.request.Caller.Owner || !mentions(lower, "no such file", "enoent", "nosuchfile", "directory nonexistent")) {
+	if !denied && (!a.request.Caller.Owner || !mentions(lower, "no such file", "enoent", "nosuchfile", "directory nonexistent", "not found", "cannot read")) {
 		return ""
 	}
 	for _, path := range a.pathsIn(line) {

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,11 +46,11 @@ func signaled(signal string) *run.Problem {
 	return problem
 }
 
-// failed looks in what the program said for a grant that it lacked.
-func (a *attempt) failed(exit box.Exit, said string) *run.Problem {
+// failed looks in what the program said for a grant that it lacked. Some, such as compilers, say it in what they print.
+func (a *attempt) failed(exit box.Exit, said string, printed []byte) *run.Problem {
 	problem := run.Problemf(run.Failed, "the program exited with status %d", exit.Code)
 	if problem.Hint = a.missingGrant(exit, said); problem.Hint == "" {
-		problem.Hint = a.likelyGrant()
+		problem.Hint = cmp.Or(a.deniedFileIn(string(printed[max(0, len(printed)-complaintBytes):])), a.likelyGrant())
 	}
 	if problem.Hint == "" && said == "" {
 		problem.Hint = fmt.Sprintf("if that is no failure for this program, declare success: [0, %d]", exit.Code)

@@ -108,7 +108,7 @@ func (a *attempt) returned(exit box.Exit, line []byte) ([]byte, error) {
 		thrown.Hint = a.missingGrant(exit, thrown.Message)
 		return nil, thrown.At(a.call.At("entry"))
 	case !slices.Contains(a.call.Success, exit.Code):
-		return nil, a.failed(exit, *a.envelope.Stderr.Text)
+		return nil, a.failed(exit, *a.envelope.Stderr.Text, nil)
 	case len(line) == 0:
 		return nil, run.Problemf(run.BadOutput, "the program ended before %s returned", a.call.Entry).At(a.call.At("entry")).
 			Hintf("have the function return its result, and not exit")
