@@ -8,7 +8,7 @@ GO_BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags='-s -w'
 PACKS ?= $(patsubst plugins/%/pack.json,%,$(wildcard plugins/*/*/pack.json))
 HELPERS = $(wildcard core/cmd/ael-*)
 
-.PHONY: build core packs install generate clean bench test demo dist
+.PHONY: build core packs install generate clean bench soak test demo dist
 
 build: core packs $(BUILD)/share/ael/sdk/go.mod
 
@@ -65,3 +65,10 @@ clean:
 
 bench: build
 	bash -c 'source tools/test-env.sh && for_benchmarks && CGO_ENABLED=0 $(GO) test -trimpath -run=^$$ -bench="$(or $(ROWS),.)" -benchtime=1x -timeout=1h ./tools/bench'
+
+# RATE is in requests a second. It needs root, for namespaces and control groups of its own.
+FOR ?= 30m
+RATE ?= 40
+SEED ?= 1
+soak: build
+	CGO_ENABLED=0 $(GO) test -trimpath -count=1 -timeout=0 -v ./e2e/soak -run='^TestSoak$$' -for=$(FOR) -rate=$(RATE) -seed=$(SEED)

@@ -94,8 +94,12 @@ func newProject(t *testing.T, more string) *rig.Project {
 func served(t *testing.T) (*board, *rig.Server) {
 	t.Parallel()
 	b := newBoard(t)
-	return b, newProject(t, "").Serve("--gateway", b.device+"@9600", "--drain", "1ms")
+	server := newProject(t, "").Serve("--gateway", b.device+"@9600", "--drain", "1ms")
+	b.ask("", opened)
+	return b, server
 }
+
+const opened = `{"ref":null,"event":"reset"}`
 
 const hello, answered = `{"ref": 1, "call": "echo", "input": {"text": "héllo"}}`, `"result":{"text":"héllo"}`
 
@@ -157,7 +161,7 @@ func TestAResetEndsWhatWentBefore(t *testing.T) {
 	b, server := served(t)
 	for _, reset := range []func(){
 		func() { b.ask("\n"+`{"ref": 0, "reset": true}`, `{"ref":0,"event":"reset"}`) },
-		func() { os.Remove(b.device); b.end.Close(); b.plugIn() },
+		func() { os.Remove(b.device); b.end.Close(); b.plugIn(); b.ask("", opened) },
 	} {
 		b.send(`{"ref": 1, "call": "wait"}`)
 		rig.Eventually(t, "the program runs", func() bool { return sleeping(server) })
@@ -178,6 +182,8 @@ callers: meter: {device: %q, calls: ["long"]}`, door.device, meter.device))
 		}
 	}
 	p.Serve("--gateway", door.device+","+meter.device)
+	door.ask("", opened)
+	meter.ask("", opened)
 	door.ask(hello, answered)
 	meter.ask(hello, `"denied"`)
 	rig.Eventually(t, "the runs are on record", func() bool {

@@ -6,6 +6,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -48,7 +49,9 @@ type Project struct {
 	Dir, Home string
 	// Env is added to the environment of each command.
 	Env []string
-	t   testing.TB
+	// Life is how long a command may run, if not five minutes.
+	Life time.Duration
+	t    testing.TB
 }
 
 // New makes a project of these files and adds these packs to it.
@@ -84,9 +87,9 @@ func (p *Project) Has(name string) bool {
 }
 
 // Command prepares ael to run in the project. It is killed when the test ends,
-// or after five minutes.
+// or its Life does.
 func (p *Project) Command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.Life, 5*time.Minute))
 	p.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, Binary(), args...)
 	command.Dir = p.Dir

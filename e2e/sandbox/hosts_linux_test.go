@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -82,7 +81,7 @@ func TestEveryKindOfHost(t *testing.T) {
 			t.Parallel()
 			enterAs := kind
 			if kind == "root" {
-				enterAs += ":" + strings.Join(ownGroups(t), ",")
+				enterAs += ":" + strings.Join(rig.OwnGroups(t), ",")
 			}
 			needHost(t, kind)
 			selection := "-test.run=^TestHere"
@@ -110,24 +109,6 @@ func needHost(t *testing.T, kind string) {
 	if kind == "user" && exec.Command("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--net", "true").Run() != nil {
 		rig.Lacking(t, "user namespaces", "see ael doctor")
 	}
-}
-
-// ownGroups makes control groups beneath this process's own, so that what is left in them is the test's.
-func ownGroups(t *testing.T) (groups []string) {
-	membership, _ := os.ReadFile("/proc/self/cgroup")
-	for line := range strings.Lines(string(membership)) {
-		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if os.Geteuid() == 0 && (parts[1] == "memory" || parts[1] == "pids" || strings.Contains(parts[1], "cpuacct")) {
-			group, err := os.MkdirTemp(filepath.Join("/sys/fs/cgroup", parts[1], parts[2]), "test-")
-			check(t, err)
-			t.Cleanup(func() { rig.Eventually(t, group+" is empty", func() bool { return os.Remove(group) == nil }) })
-			groups = append(groups, group)
-		}
-	}
-	if len(groups) != 3 {
-		rig.Lacking(t, "root and version 1 control groups", "run make test as root on such a host")
-	}
-	return groups
 }
 
 // enter makes this process one on that kind of host, and starts the tests in it.

@@ -21,8 +21,8 @@ func StartWorker(home *rig.Project, certs string, args ...string) *rig.Server {
 	}, args...)...)
 }
 
-// server builds the pinned nats-server, unless Go has it cached.
-var server = sync.OnceValues(func() (string, error) {
+// NATSServer builds the pinned nats-server, unless Go has it cached.
+var NATSServer = sync.OnceValues(func() (string, error) {
 	build := exec.Command("go", "tool", "-modfile=tools/tools.mod", "-n", "nats-server")
 	build.Dir, build.Env, build.Stderr = rig.Checkout(), append(build.Environ(), "CGO_ENABLED=0"), os.Stderr
 	path, err := build.Output()
@@ -86,7 +86,7 @@ func freeAddress(t testing.TB) string {
 }
 
 func (b *Broker) start() {
-	path, err := server()
+	path, err := NATSServer()
 	if err != nil {
 		b.t.Fatalf("build nats-server: %v", err)
 	}

@@ -101,7 +101,7 @@ func damaged(why string) error {
 
 func checksum(message []byte) []byte { return fmt.Appendf(nil, "*%08x", crc32.ChecksumIEEE(message)) }
 
-func (l *line) confirmReset() {
+func (l *line) announceReset() {
 	if l.ended = nil; l.resetRef == nil {
 		l.resetRef = jsontext.Value("null")
 	}

@@ -100,11 +100,12 @@ func (d *device) keep(ctx context.Context, port serial.Port) {
 func (d *device) converse(ctx context.Context, port io.ReadWriter) {
 	line := newLine(port)
 	for {
+		// The first is unasked: a board cannot see that a gateway has died, and would wait for ever.
+		line.announceReset()
 		conversation := messages.Conversation{Runner: d.runner, Caller: d.caller(), Link: line}
 		conversation.Serve(ctx)
 		if ctx.Err() != nil || !errors.Is(line.ended, errReset) {
 			return
 		}
-		line.confirmReset()
 	}
 }
