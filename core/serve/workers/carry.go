@@ -104,7 +104,9 @@ func pause(ctx context.Context) bool {
 // attempt sends the run once.
 func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	l, err := t.workers.hold(ctx, t.project, t.call.On)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return unsent()
+	} else if err != nil {
 		return ending(run.AsProblem(err, run.Unavailable))
 	}
 	envelope, err := t.send(ctx, waiting, l)
@@ -119,9 +121,13 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	return t.recover(waiting, err)
 }
 
+func unsent() *run.Envelope {
+	return ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent"))
+}
+
 func (t *trip) send(ctx, waiting context.Context, worker *link) (*run.Envelope, error) {
 	if ctx.Err() != nil {
-		return ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent")), nil
+		return unsent(), nil
 	}
 	t.request.Delegation.Remaining = run.Duration(time.Until(t.expires))
 	if t.request.Detach {
