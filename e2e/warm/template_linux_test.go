@@ -84,3 +84,31 @@ calls: {locks: {}, large: {}}`, map[string]string{
 		equal(t, "CPU time is told", report.CPUMS != nil, true)
 	}
 }
+
+func TestImportsAreDoneAheadPastWhatCannotAffectThem(t *testing.T) {
+	const shows = "import stamp\nprint(stamp.PID != os.getpid(), end='')"
+	p := project(t, `calls: [Name=string]: `+inVenv+` & {program: Name + ".py"}
+calls: {usual: {}, variable: {}, path: {}, handled: {}}`, map[string]string{
+		"usual.py": `import logging, os, typing
+from pathlib import Path
+log, HERE = logging.getLogger(__name__), Path(__file__).resolve().parent / "data"
+SIZES = {"a": -1, "b": 2 * int(os.getenv("N", "3"))}
+if typing.TYPE_CHECKING:
+    import absent
+try:
+    import absent as json
+except ImportError:
+    import json
+` + shows,
+		"variable.py": "import os\nos.environ['A'] = 'b'\n" + shows,
+		"path.py":     "import os, sys\nNOTHING = [sys.path.insert(0, 'out')]\n" + shows,
+		"handled.py":  "import os\ntry:\n    import absent\nexcept ImportError:\n    os.chdir('out')\n" + shows,
+	})
+	withLibraries(t, p, map[string]string{"stamp.py": "import os\nPID = os.getpid()"})
+	needTemplates(t)
+	s := served(t, p)
+	for call, want := range map[string]string{"usual": `"True"`, "variable": `"False"`, "path": `"False"`, "handled": `"False"`} {
+		s.awaitWaiting(call + ".py")
+		equal(t, call+" imported ahead", s.result(call, ""), want)
+	}
+}

@@ -13,11 +13,11 @@ import (
 var warmSource string
 
 // Node starts workers and forked children with the same flags, and they get no call.
-const preloadedWait = `import { readSync } from "node:fs";
+const preloadedWait = `import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
 if (isMainThread) {
   process.execArgv.shift();
-  awaitCall(readSync);
+  awaitCall(createRequire(process.execPath));
 }
 `
 
@@ -32,7 +32,7 @@ func waiting(d sdk.Declaration, plan sdk.Plan) *sdk.Waiting {
 	}
 	w := &sdk.Waiting{Args: slices.Clone(plan.Args), Unless: []string{"NODE_OPTIONS"}}
 	if script := slices.Index(w.Args, "-e") + 1; script > 0 {
-		w.Adapter = "{\n" + warmSource + `awaitCall(require("node:fs").readSync);` + "\n}\n"
+		w.Adapter = "{\n" + warmSource + "awaitCall(require);\n}\n"
 		w.Args[script] = "(() => " + w.Adapter + ")();\n" + w.Args[script]
 		return w
 	}

@@ -33,6 +33,9 @@ ACTS = ("os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "subp
         "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
 # Libraries run these to learn about the machine.
 QUESTIONS = (["uname", "-p"], ["/sbin/ldconfig", "-p"], ["lscpu"])
+# Calling these makes a value, and changes nothing that an import could depend on.
+MAKERS = ("getLogger", "Path", "resolve", "dirname", "abspath", "realpath", "join", "get", "getenv", "compile", "TypeVar", "namedtuple",
+          "int", "float", "str", "set", "frozenset", "tuple", "list", "dict")
 STREAMS = (0, 1, 2, 3) if entry else (0, 1, 2)
 importing, streams = None, []
 
@@ -61,7 +64,26 @@ def inert(node: ast.AST) -> bool:
     if isinstance(node, (ast.Expr, ast.Assign, ast.AnnAssign)):
         targets = getattr(node, "targets", [getattr(node, "target", ast.Pass())])
         return all(map(inert, targets + [node.value or ast.Pass()]))
+    if isinstance(node, ast.Call):
+        name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+        return name in MAKERS and all(map(inert, [node.func] + node.args + [keyword.value for keyword in node.keywords]))
+    if isinstance(node, (ast.Attribute, ast.Subscript)):
+        return isinstance(node.ctx, ast.Load) and inert(node.value) and inert(getattr(node, "slice", ast.Pass()))
+    if isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Dict)):
+        parts = [getattr(node, field) for field in node._fields if field != "op"]
+        return all(map(inert, parts[0] + parts[1] if isinstance(node, ast.Dict) else parts))
+    if isinstance(node, ast.If):
+        return getattr(node.test, "attr", getattr(node.test, "id", "")) == "TYPE_CHECKING" and not node.orelse
     return isinstance(node, (ast.List, ast.Tuple, ast.Set)) and all(map(inert, node.elts))
+
+
+def path_taken(node: ast.Try) -> list:
+    """Gives the statements that run if every import but an absent first one succeeds."""
+    first, caught = node.body[0], node.handlers[0].type if node.handlers else None
+    name = first.names[0].name if isinstance(first, ast.Import) else isinstance(first, ast.ImportFrom) and not first.level and first.module
+    if name and getattr(caught, "id", "") in ("ImportError", "ModuleNotFoundError") and not find(name.partition(".")[0]):
+        return node.handlers[0].body + node.finalbody
+    return node.body + node.orelse + node.finalbody
 
 
 def only_for_main(node: ast.AST) -> bool:
@@ -76,15 +98,16 @@ def preload_file(path: str, package: str, seen: set) -> bool:
     seen.add(path)
     with open(path, "rb") as source:
         statements = compile(source.read(), path, "exec", ast.PyCF_ONLY_AST).body
-    for node in statements:
-        if isinstance(node, ast.Import):
+    while statements:
+        node, wanted = statements.pop(0), []
+        if isinstance(node, ast.Try):
+            statements[:0] = path_taken(node)
+        elif isinstance(node, ast.Import):
             wanted = [(alias.name, []) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             above = [package.rsplit(".", node.level - 1)[0]] if node.level else []
             wanted = [(".".join(above + [node.module] * bool(node.module)), [alias.name for alias in node.names])]
-        elif inert(node) or only_for_main(node) and len(seen) > 1:
-            wanted = []
-        else:
+        elif not (inert(node) or only_for_main(node) and len(seen) > 1):
             return False
         if not all(preload(name, members, seen) for name, members in wanted):
             return False
