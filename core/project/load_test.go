@@ -190,7 +190,7 @@ func TestSecretsAreReadAsPeopleSaveThem(t *testing.T) {
 	unavailable("set")
 	unavailable("undeclared")
 	for saved, want := range map[string]string{
-		"ab": "ab", "ab\n": "ab", "\ufeffab\r\n": "ab", "\xff\xfea\x00b\x00\r\x00\n\x00": "ab", " a\nb \n\n": " a\nb \n",
+		"ab": "ab", "ab\n": "ab", "\ufeffab\r\n": "ab", "\xff\xfea\x00b\x00\r\x00\n\x00": "ab", " a\nb \n\n": " a\nb", "ab\r": "ab",
 	} {
 		f.write("key", saved)
 		if got, err := p.ReadSecret("saved"); got != want {

@@ -12,7 +12,7 @@ import (
 const largestSecret run.Size = 1 << 20
 
 // ReadSecret returns a secret's value as it is now. A file's byte order mark
-// and final newline are not part of it.
+// and the white space at its end are not part of it.
 func (p *Project) ReadSecret(name string) (string, error) {
 	secret, declared := p.Secrets[name]
 	missing := func(format string, args ...any) *run.Problem {
@@ -46,8 +46,5 @@ func readSecretFile(path string) (string, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(home.Text(file), 2*int64(largestSecret)))
-	if line, ended := strings.CutSuffix(string(data), "\n"); ended {
-		return strings.TrimSuffix(line, "\r"), err
-	}
-	return string(data), err
+	return strings.TrimRight(string(data), " \t\r\n"), err
 }

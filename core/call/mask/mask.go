@@ -3,8 +3,10 @@ package mask
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -23,15 +25,34 @@ type form struct {
 	text []byte
 }
 
-// Add hides a value as it is, as JSON writes it and as a terminal shows it.
+// Add hides a value as it is, as JSON writes it, as a terminal shows it, and as it goes into a URL or a header.
 func (s *Secrets) Add(name, value string) {
 	quoted, _ := jsontext.AppendQuote(nil, value)
 	escaped := string(quoted[1 : len(quoted)-1])
 	spellings := []string{value, escaped, asciiOnly(escaped), strings.ReplaceAll(value, "\n", "\r\n")}
+	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestEncoded {
+		query := url.QueryEscape(trimmed)
+		spellings = append(spellings, trimmed, query, strings.ReplaceAll(query, "+", "%20"))
+		spellings = append(spellings, inBase64(trimmed)...)
+	}
 	slices.Sort(spellings)
 	for _, text := range slices.Compact(spellings) {
 		s.forms = append(s.forms, form{name, []byte(text)})
 	}
+}
+
+// shortestEncoded keeps the few letters of a short secret's encoding from being found by chance.
+const shortestEncoded = 8
+
+// inBase64 gives the letters that the value alone decides, wherever it stands in what is encoded, as after "user:".
+func inBase64(value string) (spellings []string) {
+	for before := range 3 {
+		first, end := (before*8+5)/6, (before+len(value))*8/6
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+			spellings = append(spellings, encoding.EncodeToString(append(make([]byte, before), value...))[first:end])
+		}
+	}
+	return spellings
 }
 
 func asciiOnly(text string) string {

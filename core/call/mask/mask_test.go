@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"encoding/base64"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -16,6 +17,22 @@ func TestEverySpellingIsCovered(t *testing.T) {
 	}
 	if got := secrets.InJSON([]byte(`{"a":"\u0070ä\u0022ss\u000aword"}`)); got != "key" {
 		t.Errorf("an escaped secret was not found: %q", got)
+	}
+}
+
+func TestASecretIsCoveredInAURLAndAHeader(t *testing.T) {
+	const value = "p?ss w>rd/12~~~"
+	var secrets Secrets
+	secrets.Add("key", value+"\n")
+	for text, want := range map[string]string{
+		value: "***", "?k=p%3Fss+w%3Erd%2F12~~~&": "?k=***&", "p%3Fss%20w%3Erd%2F12~~~": "***",
+		base64.StdEncoding.EncodeToString([]byte("me:" + value)):      "bWU6***",
+		base64.StdEncoding.EncodeToString([]byte("ann:" + value)):     "YW5uOn***g==",
+		base64.RawURLEncoding.EncodeToString([]byte("user:" + value)): "dXNlcjp***4",
+	} {
+		if got := secrets.Text(text); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
 	}
 }
 
