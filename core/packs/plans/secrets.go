@@ -11,13 +11,29 @@ import (
 	"github.com/ael-lang/ael/schemas/toolchain"
 )
 
-// HoldsSecrets reports whether a name is that of a dotfile, or a hidden folder, that usually does.
+// HoldsSecrets reports whether a name is that of a file, or a hidden folder, that usually does.
 func HoldsSecrets(name string) bool {
 	const names = " .git .hg .svn .git-credentials .gitconfig .netrc .npmrc .yarnrc .yarnrc.yml .pypirc .pgpass .my.cnf .htpasswd .s3cfg .boto" +
 		" .ssh .gnupg .aws .azure .kube .docker .dockercfg .config .password-store .terraform .terraformrc .streamlit .dev.vars .flaskenv "
 	name = strings.ToLower(name)
-	return strings.HasSuffix(name, ".env") || hidden(name) && (strings.HasPrefix(name, ".env") || strings.Contains(names, " "+name+" ") ||
+	return isKeyFile(name) || hidden(name) && (strings.HasPrefix(name, ".env") || strings.Contains(names, " "+name+" ") ||
 		slices.ContainsFunc([]string{"secret", "credential", "token", "passw", "_history"}, func(word string) bool { return strings.Contains(name, word) }))
+}
+
+// isKeyFile goes by the ending too, since secrets.py is code.
+func isKeyFile(name string) bool {
+	ending := filepath.Ext(name)
+	switch stem := strings.TrimSuffix(name, ending); ending {
+	case ".env", ".key", ".p12", ".pfx", ".jks":
+		return true
+	case "":
+		return slices.Contains([]string{"id_rsa", "id_ecdsa", "id_ed25519"}, stem)
+	case ".pem":
+		return strings.HasSuffix(stem, "key") && !strings.Contains(stem, "pub") || stem == "private"
+	case ".json", ".yaml", ".yml", ".toml", ".ini", ".txt":
+		return slices.Contains([]string{"secret", "secrets", "credentials", "token", "service-account", "service_account"}, stem) || strings.HasPrefix(stem, "client_secret")
+	}
+	return false
 }
 
 // withholdSecrets narrows each granted folder of the program's own code around what [HoldsSecrets].
