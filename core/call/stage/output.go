@@ -6,7 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/ael-lang/ael/core/fspath"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -16,6 +19,8 @@ type output struct {
 	// name is as the caller gave it. The others start at the area's root.
 	name, staged, target string
 	overwrite, isFolder  bool
+	// found is how all at the target was when it was copied, or that nothing was there.
+	found []fspath.Stamp
 }
 
 func (o *output) final() string { return filepath.Join(o.area.root.Name(), o.target) }
@@ -24,6 +29,7 @@ func (o *output) final() string { return filepath.Join(o.area.root.Name(), o.tar
 // would find if it ran on the original.
 func (o *output) copyExisting(from, to string) error {
 	root := o.area.root
+	o.found = append(o.found, fspath.StampOf(filepath.Join(root.Name(), from)))
 	info, err := root.Lstat(from)
 	switch {
 	case err != nil:
@@ -103,6 +109,10 @@ func (o *output) move() error {
 	} else if err == nil {
 		err = o.create()
 	}
+	if errors.Is(err, errChanged) {
+		return run.Problemf(run.Failed, "%q was not replaced: something else changed it during the run, and that would have been lost", o.name).
+			Hintf("run it again; limits: concurrency: 1 makes the runs of a call take turns")
+	}
 	if errors.Is(err, fs.ErrExist) && !o.overwrite {
 		return run.Problemf(run.Failed, "%q could not be moved into place: something else took that name during the run", o.name).
 			Hintf("run it again with another name, or declare overwrite: true for this path")
@@ -126,8 +136,16 @@ func (o *output) create() error {
 	return root.Rename(o.staged, o.target)
 }
 
+var errChanged = errors.New("the target has changed")
+
 func (o *output) replace() error {
 	root := o.area.root
+	turn := scratch.Lock(filepath.Join(root.Name(), areaName))
+	_ = turn.Lock() // Without it, only a change in the next instant is missed.
+	defer turn.Close()
+	if slices.ContainsFunc(o.found, func(then fspath.Stamp) bool { return fspath.StampOf(then.Path) != then }) {
+		return errChanged
+	}
 	old, err := root.Lstat(o.target)
 	if err != nil {
 		return root.Rename(o.staged, o.target)

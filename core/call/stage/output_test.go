@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,5 +30,30 @@ func TestANameTakenDuringTheRunIsKeptAndExplained(t *testing.T) {
 	}
 	if data, _ := os.ReadFile(taken); string(data) != taken {
 		t.Errorf("the other file now holds %q", data)
+	}
+}
+
+func TestOfTwoRunsThatChangeOneFileNeitherIsLostInSilence(t *testing.T) {
+	for _, name := range []string{"new", "old", "folder"} {
+		under := t.TempDir()
+		if err := errors.Join(os.WriteFile(under+"/old", nil, 0o600), os.Mkdir(under+"/folder", 0o700)); err != nil {
+			t.Fatal(err)
+		}
+		inside := map[string]string{"folder": "/file"}[name]
+		var first, second Set
+		for text, set := range map[string]*Set{"first": &first, "second": &second} {
+			defer set.Close()
+			path, err := set.Add(project.Path{Under: under, Write: true, Overwrite: true}, name)
+			if err := errors.Join(err, os.WriteFile(path+inside, []byte(text), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := first.Commit(); err != nil {
+			t.Fatal(err)
+		}
+		err := second.Commit()
+		if kept, _ := os.ReadFile(under + "/" + name + inside); err == nil || string(kept) != "first" {
+			t.Errorf("%s holds %q, and the second run got %v", name, kept, err)
+		}
 	}
 }

@@ -86,6 +86,9 @@ func (s *Set) addOutput(rule project.Path, under, name, path string) (string, er
 	out := &output{area: area, name: name, overwrite: rule.Overwrite}
 	out.target, _ = filepath.Rel(under, path)
 	out.staged = filepath.Join(area.granted(), strconv.Itoa(len(s.outputs)), filepath.Base(path))
+	if existing == nil {
+		out.found = []fspath.Stamp{{Path: path}}
+	}
 	folder := filepath.Dir(out.staged)
 	if os.IsPathSeparator(name[len(name)-1]) && existing == nil {
 		folder = out.staged
