@@ -68,4 +68,9 @@ func TestEachLineGetsItsEnvelopeInOrder(t *testing.T) {
 		}
 	}
 	wantIn(t, result.Stderr, "40 ok, 2 bad_input")
+
+	list := p.Pipe("[\n{\"n\": 1},\n{\"n\": 2}\n]\n", "call", "wait", "--each", "-")
+	if wantIn(t, list.Stderr, "one JSON list"); list.Code != run.BadInput.ExitCode() || list.Stdout != "" {
+		t.Errorf("a list gave %+v", list)
+	}
 }

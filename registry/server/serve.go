@@ -1,11 +1,14 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -44,7 +47,7 @@ func (r *Registry) Listen(at Endpoint) (net.Listener, string, error) {
 	}
 	var certificate tls.Certificate
 	if encrypted {
-		if certificate, err = tls.LoadX509KeyPair(at.CertFile, at.KeyFile); err != nil {
+		if certificate, err = at.readPair(); err != nil {
 			return nil, "", run.Problemf("", "cannot load the certificate: %v", err).Hintf("give both --tls-cert and --tls-key, as PEM files")
 		}
 	}
@@ -97,4 +100,16 @@ func (r *Registry) collect() {
 	} else if collected.Files > 0 {
 		r.log.Info("garbage collected", "files", collected.Files, "bytes", collected.Bytes)
 	}
+}
+
+func (at Endpoint) readPair() (tls.Certificate, error) {
+	var texts [2][]byte
+	for i, path := range []string{at.CertFile, at.KeyFile} {
+		saved, err := os.ReadFile(path)
+		if err != nil {
+			return tls.Certificate{}, err
+		}
+		texts[i], _ = io.ReadAll(asSaved(bytes.NewReader(saved))) // Broken text is replaced, never an error.
+	}
+	return tls.X509KeyPair(texts[0], texts[1])
 }

@@ -1,6 +1,9 @@
 package server
 
 import (
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -115,6 +118,21 @@ func TestAnEndpointThatWouldLeakIsRefused(t *testing.T) {
 		if _, _, err := start(t, c.tokens).Listen(c.at); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
+	}
+}
+
+func TestACertificateMayHaveAByteOrderMark(t *testing.T) {
+	source := httptest.NewTLSServer(nil)
+	defer source.Close()
+	pair, path := source.TLS.Certificates[0], filepath.Join(t.TempDir(), "both.pem")
+	key, _ := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	saved := fmt.Appendf(nil, "\ufeff%s%s",
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	if err := os.WriteFile(path, saved, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := (Endpoint{CertFile: path, KeyFile: path}).readPair(); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -28,7 +28,7 @@ type holder struct {
 func ParseTokens(fileName string, file io.Reader) (Tokens, error) {
 	const form = "write each line as NAME read TOKEN or NAME write TOKEN, with spaces between"
 	tokens := Tokens{}
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines := bufio.NewScanner(asSaved(file))
 	for number := 1; lines.Scan(); number++ {
 		words, position := strings.Fields(lines.Text()), fmt.Sprintf("%s:%d", fileName, number)
 		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
@@ -73,4 +73,9 @@ func (t Tokens) identify(request *http.Request) (holder, bool) {
 		}
 	}
 	return holder{}, false
+}
+
+// asSaved drops a byte order mark, and turns UTF-16 into UTF-8.
+func asSaved(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }

@@ -35,10 +35,32 @@ func TestTablesAsToolsWriteThem(t *testing.T) {
 	for _, table := range []string{
 		"sku,qty\na b,2\n", "sku,qty\r\na b,2", "\uFEFFsku;qty\na b;2\n", "sku\tqty\na b\t2\n", "sku|qty\na b|2\n",
 		"\"sku\",\"qty\"\n\"a b\",\"2\"\n", "\n\nsku,qty\n,\n \na b,2\n,,\n", "sep=;\r\nsku;qty\r\na b;2\r\n",
-		"sku, qty\na b, 2\n", "sku,qty,\na b,2,\n", "\xff\xfes\x00k\x00u\x00,\x00q\x00t\x00y\x00\n\x00a\x00 \x00b\x00,\x002\x00",
+		"sku, qty\na b, 2\n", "SKU;Qty\na b;2\n", "sku,qty,\na b,2,\n", "\xff\xfes\x00k\x00u\x00,\x00q\x00t\x00y\x00\n\x00a\x00 \x00b\x00,\x002\x00",
 	} {
 		if got := decoded(t, "csv", table, stock); got != `[{"sku":"a b","qty":2}]` {
 			t.Errorf("%q gave %s", table, got)
+		}
+	}
+}
+
+func TestAHeaderSaysHowItsCellsAreSpacedAndNamed(t *testing.T) {
+	notes := rows(shape.Field{Name: "sku", Shape: of(shape.Text)}, shape.Field{Name: "note", Shape: of(shape.Text), Optional: true})
+	for table, want := range map[string]string{
+		"sku, note\na, \"b, c\"\nd, \n": `[{"sku":"a","note":"b, c"},{"sku":"d"}]`,
+		"sku,note\na, b\n":              `[{"sku":"a","note":" b"}]`,
+		"sku,Note\na,b\n":               `[{"sku":"a","note":"b"}]`,
+		"sku,Note,note\na,b,c\n":        `[{"sku":"a","Note":"b","note":"c"}]`,
+	} {
+		if got := decoded(t, "csv", table, notes); got != want {
+			t.Errorf("%q gave %s", table, got)
+		}
+	}
+}
+
+func TestLinesThatEndInACarriageReturnAloneAreNotTakenForOne(t *testing.T) {
+	for output, want := range map[string]string{"a\rb\r": "line 1: lines end in a carriage return", "a\rb\n": `["a\rb"]`, "a\r": `["a"]`} {
+		if got := decoded(t, "lines", output, Untyped("lines")); !strings.HasPrefix(got, want) {
+			t.Errorf("%q gave %s", output, got)
 		}
 	}
 }

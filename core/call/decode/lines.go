@@ -14,6 +14,12 @@ func byLine(format string, output []byte, items *shape.Shape) (*Value, error) {
 	if err := validText(output); err != nil {
 		return nil, err
 	}
+	// Elsewhere a carriage return is text like any other, as in a progress bar.
+	if !bytes.Contains(output, []byte{'\n'}) {
+		if err := validLineEnds(output, "line"); err != nil {
+			return nil, err
+		}
+	}
 	list, number := newList("line", len(output)), 0
 	for line := range bytes.Lines(output) {
 		number++
@@ -29,6 +35,13 @@ func byLine(format string, output []byte, items *shape.Shape) (*Value, error) {
 		list.JSON = append(list.JSON, element...)
 	}
 	return list.endList(), nil
+}
+
+func validLineEnds(output []byte, unit string) error {
+	if first, _, _ := bytes.Cut(output, []byte{'\n'}); bytes.ContainsRune(bytes.TrimRight(first, "\r"), '\r') {
+		return run.Problemf(run.BadOutput, "%s 1: %[1]ss end in a carriage return alone", unit).Hintf("have the program end them in LF or CRLF")
+	}
+	return nil
 }
 
 // Line is the element that one line of "jsonl" or "lines" output stands for,

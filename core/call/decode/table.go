@@ -31,10 +31,12 @@ func table(output []byte, record *shape.Shape) (*Value, error) {
 		record = Untyped("csv").Items
 	}
 	record = record.Resolve()
-	if header, _, _ := bytes.Cut(output, []byte{'\n'}); bytes.ContainsRune(bytes.TrimRight(header, "\r"), '\r') {
-		return nil, run.Problemf(run.BadOutput, "row 1: rows end in a carriage return alone").Hintf("have the program end them in LF or CRLF")
+	if err := validLineEnds(output, "row"); err != nil {
+		return nil, err
 	}
-	rows := openTable(output, separatorOf(output, record))
+	separator := separatorOf(output, record)
+	rows := openTable(output, separator)
+	rows.csv.TrimLeadingSpace = isSpaced(output, separator)
 	list := newList("row", 2*len(output))
 	var columns []column
 	for {
@@ -65,7 +67,7 @@ func separatorOf(output []byte, record *shape.Shape) rune {
 		}
 		named := 0
 		for _, cell := range header {
-			if record.Field(strings.TrimSpace(cell)) != nil {
+			if fieldNamed(record, strings.TrimSpace(cell)) != nil {
 				named++
 			}
 		}
@@ -74,6 +76,30 @@ func separatorOf(output []byte, record *shape.Shape) rune {
 		}
 	}
 	return best
+}
+
+// isSpaced holds for a header such as "a, b, c", whose spaces belong to the separator.
+func isSpaced(output []byte, separator rune) bool {
+	rows := openTable(output, separator)
+	rows.csv.LazyQuotes = true
+	header, _, _ := rows.next(0)
+	return separator != '\t' && len(header) > 1 && !slices.ContainsFunc(header[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
+}
+
+// fieldNamed lets a name's case differ, if only one field is then meant.
+func fieldNamed(record *shape.Shape, name string) (found *shape.Field) {
+	if exact := record.Field(name); exact != nil {
+		return exact
+	}
+	for i := range record.Fields {
+		if strings.EqualFold(record.Fields[i].Name, name) {
+			if found != nil {
+				return nil
+			}
+			found = &record.Fields[i]
+		}
+	}
+	return found
 }
 
 type rowReader struct{ csv *csv.Reader }
@@ -112,6 +138,9 @@ func columnsOf(header []string, number int, record *shape.Shape) ([]column, erro
 	columns, seen := make([]column, len(header)), map[string]bool{}
 	for i, cell := range header {
 		name := strings.TrimSpace(cell)
+		if field := fieldNamed(record, name); field != nil && !slices.ContainsFunc(header, func(other string) bool { return strings.TrimSpace(other) == field.Name }) {
+			name = field.Name
+		}
 		if seen[name] && name != "" {
 			return nil, run.Problemf(run.BadOutput, "row %d, column %d: the header has %q twice", number, i+1, name).
 				Hintf("have the program give each column its own name")

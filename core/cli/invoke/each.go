@@ -123,15 +123,20 @@ func startJobs(ctx context.Context, lines <-chan line, jobs int, inOrder chan<- 
 		if len(bytes.TrimSpace(next.text)) == 0 && next.err == nil {
 			continue
 		}
+		if number == 1 && string(bytes.TrimSpace(next.text)) == "[" {
+			next.err = run.Problemf(run.BadInput, "the file is one JSON list, and --each takes one input to a line").Hintf("convert it with: jq -c '.[]'")
+		}
 		if room <- struct{}{}; ctx.Err() != nil {
 			return
 		}
 		j := &job{line: number, size: next.size, done: make(chan struct{}), err: next.err}
 		inOrder <- j
+		if j.err != nil {
+			close(j.done)
+			return
+		}
 		go func() {
-			if j.err == nil {
-				j.envelope, j.err = perform(next.text)
-			}
+			j.envelope, j.err = perform(next.text)
 			<-room
 			close(j.done)
 		}()

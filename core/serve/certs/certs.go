@@ -52,7 +52,7 @@ func Make(dir string, holders []Holder, life time.Duration) (written []string, e
 		}
 		written = append(written, stem+".pem", stem+".key")
 	}
-	authority, err := tls.LoadX509KeyPair(stem+".pem", stem+".key")
+	authority, err := readPair(stem)
 	if err != nil {
 		return written, run.Problemf("", "cannot sign with the authority in %s: %v", dir, err).Hintf("run this where both ca.pem and ca.key are")
 	}

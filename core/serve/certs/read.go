@@ -2,6 +2,8 @@ package certs
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"slices"
@@ -22,6 +24,15 @@ func ReadPEM(path string) ([]byte, error) {
 		return nil, run.Problemf("", "%s holds no certificate or key in PEM form", path)
 	}
 	return data, nil
+}
+
+func readPair(stem string) (tls.Certificate, error) {
+	certificate, err := ReadPEM(stem + ".pem")
+	key, keyErr := ReadPEM(stem + ".key")
+	if err := cmp.Or(err, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(certificate, key)
 }
 
 // CheckServes refuses a certificate that every caller would refuse. The path is where data was read.

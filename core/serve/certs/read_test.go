@@ -15,6 +15,11 @@ func TestOnlyAWorkersCurrentCertificateServes(t *testing.T) {
 	if _, err := Make(dir, []Holder{{Name: "worker", Hosts: []string{"localhost"}}, {Name: "caller"}}, time.Hour); err != nil {
 		t.Fatal(err)
 	}
+	authority, _ := os.ReadFile(filepath.Join(dir, "ca.pem"))
+	_ = os.WriteFile(filepath.Join(dir, "ca.pem"), append([]byte("\ufeff"), authority...), 0o600)
+	if _, err := Make(dir, []Holder{{Name: "another"}}, time.Hour); err != nil {
+		t.Errorf("with a byte order mark in the authority: %v", err)
+	}
 	good, _ := os.ReadFile(filepath.Join(dir, "worker.pem"))
 	for name, data := range map[string][]byte{"empty.pem": nil, "cr.pem": bytes.ReplaceAll(good, []byte("\n"), []byte("\r"))} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
