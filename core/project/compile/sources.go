@@ -67,11 +67,13 @@ func labelName(field *ast.Field) string {
 func join(context *cue.Context, files []*ast.File) cue.Value {
 	instance := &build.Instance{PkgName: "ael", Files: files}
 	for _, file := range files {
+		// CUE reads the language's version, and the file's experiments, from its first position.
+		own := &ast.Package{PackagePos: file.Pos(), Name: ast.NewIdent(instance.PkgName)}
 		file.Decls = slices.DeleteFunc(file.Decls, func(declaration ast.Decl) bool {
 			_, isPackage := declaration.(*ast.Package)
 			return isPackage
 		})
-		file.Decls = slices.Insert(file.Decls, 0, ast.Decl(&ast.Package{Name: ast.NewIdent(instance.PkgName)}))
+		file.Decls = slices.Insert(file.Decls, 0, ast.Decl(own))
 	}
 	return context.BuildInstance(instance)
 }

@@ -36,16 +36,21 @@ func (c *compiler) plain(j *conjunction) *shape.Shape {
 	if kind&cue.StringKind == 0 {
 		add(cue.BytesKind, shape.Shape{Kind: shape.Bytes})
 	}
-	if kind&cue.FloatKind != 0 {
-		add(cue.FloatKind, shape.Shape{Kind: shape.Number})
-	} else {
+	if kind&cue.FloatKind == 0 || slices.ContainsFunc(j.with(constraint), countsMatches) {
 		add(cue.IntKind, shape.Shape{Kind: shape.Int})
 	}
+	add(cue.FloatKind, shape.Shape{Kind: shape.Number})
 	add(cue.BoolKind, shape.Shape{Kind: shape.Bool})
 	add(cue.ListKind, shape.Shape{Kind: shape.List, Items: anything})
 	add(cue.StructKind, shape.Shape{Kind: shape.Record, Rest: anything})
 	add(cue.NullKind, shape.Shape{Kind: shape.Null})
 	return union(options)
+}
+
+// countsMatches holds for a validator that a value can pass by failing a part of it. It must
+// see a whole number as an int alone, or 7.0 would pass where 7 does not.
+func countsMatches(o operand) bool {
+	return o.op == cue.CallOp && slices.Contains([]string{"matchN", "matchIf"}, strings.TrimSuffix(fmt.Sprint(o.args[0]), "()"))
 }
 
 // dependentKind is what can be said of an expression before there is data.
