@@ -81,7 +81,10 @@ func TestEveryKindOfHost(t *testing.T) {
 			t.Parallel()
 			enterAs := kind
 			if kind == "root" {
-				enterAs += ":" + strings.Join(rig.OwnGroups(t), ",")
+				groups := rig.OwnGroups(t)
+				// As under docker --oom-kill-disable. Limits must hold all the same.
+				shell(t, `for group; do [ ! -e "$group/memory.oom_control" ] || echo 1 >"$group/memory.oom_control"; done`, groups...)
+				enterAs += ":" + strings.Join(groups, ",")
 			}
 			needHost(t, kind)
 			selection := "-test.run=^TestHere"

@@ -197,6 +197,8 @@ func (g *groups) limitMemory() error {
 		g.watchPeak("memory.peak")
 	} else {
 		err = errors.Join(g.setLimit(&g.memoryFiles, parent, "memory.limit_in_bytes", limit), g.watch(&g.killed, parent, "memory.oom_control", "oom_kill "))
+		// A group inherits the choice not to kill, with which a program at its limit would only wait.
+		err = errors.Join(err, g.set(parent, "memory.oom_control", 0))
 		if swapErr = g.setLimit(&g.memoryFiles, parent, "memory.memsw.limit_in_bytes", limit); swapErr != nil {
 			swapErr = g.set(parent, "memory.swappiness", 0)
 		}
