@@ -44,6 +44,7 @@ type (
 		ID        string `json:"id"`
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
+		Extra     string `json:"extra,omitempty"`
 	}
 	reply struct {
 		Text  string `json:"text"`

@@ -136,7 +136,9 @@ func uses(tools ...string) http.HandlerFunc {
 		starts = append(starts, chunk(object{"content": nil, "tool_calls": []object{
 			{"index": i, "id": fmt.Sprint("call_", i), "type": "function", "function": object{"name": name, "arguments": arguments[:half]}},
 		}}, nil))
-		ends = append(ends, chunk(object{"tool_calls": []object{{"index": i, "function": object{"arguments": arguments[half:]}}}}, nil))
+		ends = append(ends, chunk(object{"tool_calls": []object{
+			{"index": i, "function": object{"arguments": arguments[half:]}, "extra_content": object{"signature": i}},
+		}}, nil))
 	}
 	return stream(append(append(starts, ends...), chunk(object{}, "tool_calls"), usage(100, 10), "[DONE]")...)
 }

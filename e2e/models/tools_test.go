@@ -33,6 +33,7 @@ grants: assist: {models: ["main"], calls: ["hidden"], tools: ["echo", "broken"],
 	if len(sent.Tools) != 2 || sent.Tools[0].Function.Parameters["type"] != "object" || len(sent.Messages[2].Calls) != 5 || sent.Messages[4].Answers != "call_1" {
 		t.Errorf("the second turn was %s", sent.Raw)
 	}
+	wantIn(t, encode(sent.Messages[2].Calls[1]), `"extra_content":{"signature":1}`)
 	if total(envelope) != "unknown" {
 		t.Errorf("a program ran, whose own use of models is not seen, but the total is %s", total(envelope))
 	}

@@ -17,6 +17,8 @@ type toolCall struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
+	// Extra is Gemini's signature of its reasoning, without which it refuses the next turn.
+	Extra jsontext.Value `json:"extra_content,omitzero"`
 }
 
 func requestFor(turn *pb.Turn) object {
@@ -52,6 +54,9 @@ func messageFor(message *pb.Message) object {
 	var calls []toolCall
 	for _, use := range message.GetUses() {
 		call := toolCall{ID: use.GetId(), Type: "function"}
+		if use.GetExtra() != "" {
+			call.Extra = jsontext.Value(use.GetExtra())
+		}
 		call.Function.Name, call.Function.Arguments = use.GetName(), use.GetArguments()
 		calls = append(calls, call)
 	}

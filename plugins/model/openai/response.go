@@ -139,6 +139,9 @@ func (a *assembly) addCall(call toolCall) error {
 		a.places[index], a.Uses = place, append(a.Uses, &pb.Use{Id: call.ID})
 	}
 	a.Uses[place].Name = cmp.Or(a.Uses[place].GetName(), call.Function.Name)
+	if call.Extra.Kind() == '{' {
+		a.Uses[place].Extra = string(call.Extra)
+	}
 	a.arguments[place].WriteString(call.Function.Arguments)
 	return nil
 }

@@ -253,7 +253,9 @@ type Use struct {
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Meant to be a JSON object, but a model may write anything.
-	Arguments     string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	Arguments string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// Whatever else the provider wants to see again with it, such as a signature.
+	Extra         string `protobuf:"bytes,4,opt,name=extra,proto3" json:"extra,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -305,6 +307,13 @@ func (x *Use) GetName() string {
 func (x *Use) GetArguments() string {
 	if x != nil {
 		return x.Arguments
+	}
+	return ""
+}
+
+func (x *Use) GetExtra() string {
+	if x != nil {
+		return x.Extra
 	}
 	return ""
 }
@@ -538,11 +547,12 @@ const file_schemas_model_proto_rawDesc = "" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
-	"\x05input\x18\x03 \x01(\tR\x05input\"G\n" +
+	"\x05input\x18\x03 \x01(\tR\x05input\"]\n" +
 	"\x03Use\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xd4\x01\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\x12\x14\n" +
+	"\x05extra\x18\x04 \x01(\tR\x05extra\"\xd4\x01\n" +
 	"\x05Reply\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12%\n" +
 	"\x04uses\x18\x02 \x03(\v2\x11.ael.model.v1.UseR\x04uses\x12\x10\n" +
