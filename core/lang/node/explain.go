@@ -73,6 +73,8 @@ func (s *Set) boxOf(f *check.Function, first bool) Box {
 		box.Place = "with its parent"
 	case first:
 		box.Place = "in ael's process"
+	case slices.ContainsFunc(s.Connections(), func(c *check.Connection) bool { return c.Edge.Handler == f }):
+		box.Place = "where the callback began" // Its arrow comes from the receiver, which may be on another machine.
 	}
 	if f.Syntax.Isolated {
 		box.Kind = "isolated " + box.Kind
@@ -122,11 +124,14 @@ func (p *Picture) Text() string {
 
 // Mermaid is a flowchart. Its ids have a prefix, since a name such as "end" means something there.
 func (p *Picture) Mermaid() string {
-	quote := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "\n", " ").Replace
 	var text strings.Builder
 	text.WriteString("flowchart LR\n")
 	for _, box := range p.Components {
-		fmt.Fprintf(&text, "  c_%s[\"%s %[1]s<br>%[3]s\"]\n", box.Name, box.Kind, quote(box.Place))
+		label := box.Kind + " " + box.Name + "<br>" + plainInMermaid(box.Place)
+		if len(box.Uses) > 0 {
+			label += "<br>uses " + plainInMermaid(strings.Join(box.Uses, ", "))
+		}
+		fmt.Fprintf(&text, "  c_%s[\"%s\"]\n", box.Name, label)
 	}
 	for _, arrow := range p.Links {
 		line := "-->"
@@ -137,3 +142,6 @@ func (p *Picture) Mermaid() string {
 	}
 	return text.String()
 }
+
+// plainInMermaid keeps a text from being read as syntax or HTML. Mermaid 11 takes "www." for a link, which it cannot draw.
+var plainInMermaid = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "\n", " ", "www.", "www<wbr>.").Replace
