@@ -143,5 +143,5 @@ func (p *Picture) Mermaid() string {
 	return text.String()
 }
 
-// plainInMermaid keeps a text from being read as syntax or HTML. Mermaid 11 takes "www." for a link, which it cannot draw.
-var plainInMermaid = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "\n", " ", "www.", "www<wbr>.").Replace
+// plainInMermaid keeps a text from being read as syntax or HTML. Mermaid 11 takes "www." for a link, which it cannot draw, so an invisible joiner goes in.
+var plainInMermaid = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "\n", " ", "www.", "www#8288;.").Replace
