@@ -213,7 +213,7 @@ func (s *sessionTools) show(r *request, id string, j *job, closed bool) *mcp.Cal
 		}
 		seen.State, note, result.Meta = "ended", "has ended", r.meta(j.envelope)
 	case busy:
-		seen.State, note = "busy", "is not at its prompt yet: send nothing to wait longer, or keys to answer or interrupt it"
+		seen.State, note = "busy", `is not at its prompt yet, and a line is held until it is: send nothing to wait longer, or keys, such as "yes\n", to answer or interrupt it`
 	}
 	result.StructuredContent = r.value(messages.Marshal(&seen))
 	text := strings.TrimLeft(fmt.Sprintf("%s\n[session %s %s]", strings.TrimRight(output, "\n"), id, note), "\n")
