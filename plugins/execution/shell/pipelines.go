@@ -56,12 +56,16 @@ func watchPipelines(shell, text string) (string, error) {
 		}
 	}
 	var insertions []insertion
+	tested := map[syntax.Node]bool{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		statement, ok := node.(*syntax.Stmt)
 		if ok && statement.Background {
 			return false // Nothing waits for it, and a script may end it on purpose.
 		}
-		if pipe := pipeOf(node); pipe != nil {
+		for _, part := range testedParts(node, tested[node]) {
+			tested[part] = true
+		}
+		if pipe := pipeOf(node); pipe != nil && !tested[node] {
 			insertions = append(insertions, watch(pipe, text)...)
 		}
 		return true
@@ -77,6 +81,31 @@ func watchPipelines(shell, text string) (string, error) {
 	return strings.Join(watched, "") + text[from:], nil
 }
 
+// testedParts are those parts of a node whose status the text itself looks at, as an `if` does.
+func testedParts(node syntax.Node, isTested bool) (parts []syntax.Node) {
+	var statements []*syntax.Stmt
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		if isTested || node.Negated {
+			return []syntax.Node{node.Cmd}
+		}
+	case *syntax.IfClause:
+		statements = node.Cond
+	case *syntax.WhileClause:
+		statements = node.Cond
+	case *syntax.BinaryCmd:
+		if isTested {
+			statements = []*syntax.Stmt{node.X, node.Y}
+		} else if node.Op == syntax.OrStmt {
+			statements = []*syntax.Stmt{node.X}
+		}
+	}
+	for _, statement := range statements {
+		parts = append(parts, statement)
+	}
+	return parts
+}
+
 func pipeOf(node syntax.Node) *syntax.BinaryCmd {
 	if pipe, ok := node.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
 		return pipe
@@ -90,16 +119,10 @@ func watch(pipe *syntax.BinaryCmd, text string) []insertion {
 	if earlier := pipeOf(writer.Cmd); earlier != nil {
 		writer = earlier.Y
 	}
-	if slices.ContainsFunc(writer.Redirs, discardsErrors) {
+	if pipe.Op == syntax.PipeAll || slices.ContainsFunc(writer.Redirs, takesErrors) {
 		return nil
 	}
-	start := pipe.OpPos
-	if writer.Cmd != nil { // The statement's own position may be that of a "!".
-		start = writer.Cmd.Pos()
-	}
-	if len(writer.Redirs) > 0 && start.After(writer.Redirs[0].Pos()) {
-		start = writer.Redirs[0].Pos()
-	}
+	start := writer.Pos()
 	name, highest, test := nameOf(writer), 0, ":"
 	if slices.Contains(answerWithOne, name) {
 		highest = 1
@@ -114,9 +137,9 @@ func watch(pipe *syntax.BinaryCmd, text string) []insertion {
 	return []insertion{{start.Offset(), " ( " + trap}, {pipe.OpPos.Offset(), " ) "}}
 }
 
-// discardsErrors is true of 2>/dev/null, with which an author says that the command may fail.
-func discardsErrors(r *syntax.Redirect) bool {
-	return r.N != nil && r.N.Value == "2" && r.Word.Lit() == "/dev/null"
+// takesErrors is true of such as 2>&1, with which an author says that the command may fail.
+func takesErrors(r *syntax.Redirect) bool {
+	return r.N != nil && r.N.Value == "2" || r.Op == syntax.RdrAll || r.Op == syntax.AppAll
 }
 
 // nameOf is the program that a statement runs, if that is plain to see.

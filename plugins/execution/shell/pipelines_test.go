@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -10,7 +11,9 @@ import (
 func inEachShell(t *testing.T, texts []string, check func(t *testing.T, plain, watched ran)) {
 	for _, shell := range []string{"sh", "bash", "zsh", "mksh"} {
 		t.Run(shell, func(t *testing.T) {
-			if _, err := exec.LookPath(shell); err != nil && shell != "sh" {
+			if _, err := exec.LookPath(shell); err != nil && os.Getenv("CI") != "" {
+				t.Fatal(err)
+			} else if err != nil {
 				t.Skip(err)
 			}
 			for _, text := range texts {
@@ -48,7 +51,10 @@ func TestAFailureBeforeAPipeEndsTheText(t *testing.T) {
 		`cat missing | wc -l; echo went on`,
 		`n=$(cat missing | wc -l); echo went on`,
 		"echo `cat missing | wc -l`",
-		`if cat missing | grep -q a; then :; fi; echo went on`,
+		`cat missing | wc -l && echo went on`,
+		`false || cat missing | wc -l`,
+		`if [ $(cat missing | wc -l) = 0 ]; then :; fi; echo went on`,
+		`if true; then cat missing | wc -l; fi`,
 		`f() { exit 3; }; f | cat`,
 		`set -e; { false; echo went on; } | cat`,
 		`sh -c 'kill -9 $$' | cat`,
@@ -63,14 +69,13 @@ func TestOtherPipelinesRunAsTheyAreWritten(t *testing.T) {
 	inEachShell(t, []string{
 		`yes | head -1`,
 		`yes | cat | cat | head -1`,
-		`if yes | grep -q y; then echo found; fi`,
+		`yes | grep -q y && echo found`,
 		`while :; do echo y; done | head -1`,
 		`sh -c 'trap "" PIPE; while echo y; do :; done; exit 1' | head -1`,
 		`echo a | grep b | wc -l`,
 		`echo a | grep b`,
 		`{ cat missing || true; } | wc -l`,
 		`ls missing 2>/dev/null | sort | wc -l`,
-		`! echo a | grep -q b && echo none`,
 		`false; echo $? | cat`,
 		`set -eu; false || echo $? "$@" | cat`,
 		"cat <<EOF | tr a-z A-Z\n$1 | $(echo $2 | cat)\nEOF\necho 'a|b'",
@@ -79,7 +84,7 @@ func TestOtherPipelinesRunAsTheyAreWritten(t *testing.T) {
 		`case a in a|b) (echo a)|(cat);; esac`,
 		`for i in 1 2; do echo $i | cat; done | sort -r`,
 		`echo $((1|2)) | cat`,
-		`A=b sh -c 'echo $A' 2>&1 | cat >file; cat file; exit 4`,
+		`A=b sh -c 'echo $A' | cat >file; cat file; exit 4`,
 	}, func(t *testing.T, plain, watched ran) {
 		if watched.stdout != plain.stdout || watched.status != plain.status || strings.Contains(watched.stderr, "pipeline") {
 			t.Errorf("as it is: %+v\nwatched: %+v", plain, watched)
@@ -88,7 +93,11 @@ func TestOtherPipelinesRunAsTheyAreWritten(t *testing.T) {
 }
 
 func TestSomeTextsAreLeftAlone(t *testing.T) {
-	for _, text := range []string{`echo 'a|b' || true`, `set -o pipefail; a | b`, `a | b; echo ${PIPESTATUS[0]}`, `a | b &`} {
+	for _, text := range []string{
+		`if a | b | c; then :; elif d | e && f | g; then :; fi`, `until a | b; do :; done`, `! a | b`, `a | b || c`, `a | b && c || d`,
+		`a 2>&1 | b`, `a 2>log | b`, `a |& b`,
+		`echo 'a|b' || true`, `set -o pipefail; a | b`, `a | b; echo ${PIPESTATUS[0]}`, `a | b &`,
+	} {
 		if watched, err := watchPipelines("bash", text); watched != text || err != nil {
 			t.Errorf("%s became %s, %v", text, watched, err)
 		}
