@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"time"
@@ -77,6 +78,10 @@ func (c *checker) number(s *Shape, at int) int {
 	if s.Enum == nil && s.Bounds == nil && !rewrite {
 		return end
 	}
+	// What does not pass here is judged again below, exactly.
+	if plain && c.data[at] != '-' && s.Enum == nil && countWithin(c.data[at:end], s.Bounds) {
+		return end
+	}
 	number := parseDecimal(c.data[at:end])
 	if rewrite && number.zeros() < 0 {
 		return c.fail(wrongKind, s, at, 0)
@@ -89,6 +94,17 @@ func (c *checker) number(s *Shape, at int) int {
 		return failed
 	}
 	return end
+}
+
+// countWithin holds if a number of digits alone is within bounds that are so too. The longer of two such is the greater.
+func countWithin(digits []byte, bounds []Bound) bool {
+	for _, bound := range bounds {
+		_, rest := cutDigits(bound.Value)
+		if len(rest) > 0 || !bound.allows(cmp.Or(cmp.Compare(len(digits), len(bound.Value)), bytes.Compare(digits, bound.Value))) {
+			return false
+		}
+	}
+	return true
 }
 
 // writeOut turns 3.0 into 3, and 1e3 into 1000, unless that makes the data much larger.

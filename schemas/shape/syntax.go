@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,15 +21,26 @@ const whitespace = " \t\r\n"
 // compact returns data as one line of valid JSON, which is part of data itself
 // unless there was space to take out.
 func compact(data []byte) ([]byte, error) {
+	valid := validity(data)
 	line, tooDeep := squeeze(bytes.Trim(data, whitespace))
+	isValid := valid()
 	if tooDeep {
 		return nil, syntaxFault(data, originalOffset(data, len(line)),
 			fmt.Sprintf("nested more than %d levels deep", MaxDepth), "flatten the value")
 	}
-	if !jsontext.Value(data).IsValid() {
+	if !isValid {
 		return nil, explainSyntax(data)
 	}
 	return line, nil
+}
+
+// validity starts on large data at once, while its caller squeezes.
+func validity(data jsontext.Value) func() bool {
+	valid := sync.OnceValue(func() bool { return data.IsValid() })
+	if len(data) > 128<<10 {
+		go valid()
+	}
+	return valid
 }
 
 // squeeze drops the space outside strings. It stops where data gets too deep.
