@@ -9,6 +9,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -53,12 +54,16 @@ func digestOf(file io.ReaderAt, size int64, hints []byte) (digest string, states
 	return fmt.Sprintf("sha256:%x", whole.Sum(nil)), states, err
 }
 
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 func hashPart(file io.ReaderAt, part int, begin []byte) (end []byte, err error) {
 	sum := sha256.New().(state)
 	if err := sum.UnmarshalBinary(begin); err != nil {
 		return nil, err
 	}
-	if _, err := io.Copy(sum, io.NewSectionReader(file, int64(part)*partSize, partSize)); err != nil {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	if _, err := io.CopyBuffer(sum, io.NewSectionReader(file, int64(part)*partSize, partSize), buffer[:]); err != nil {
 		return nil, err
 	}
 	return sum.MarshalBinary()

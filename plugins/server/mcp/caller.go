@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -28,12 +30,15 @@ type caller struct {
 	refreshing sync.Mutex
 	// offered holds, for each tool, the call that it was made from, as JSON.
 	offered map[string]string
+	// edited is set once the tools differ from the first ones.
+	edited atomic.Bool
 }
 
 const instructions = "Each tool runs one program of the project %q. Its input is checked first, and then its output. " +
 	"An error starts with the outcome, and says whether anything ran and what to change."
 
-func newCaller(ctx context.Context, host *channel.Host, credential run.Credential) (*caller, error) {
+// newCaller does not wait for the tools, which a client does not need in order to connect.
+func newCaller(ctx context.Context, host *channel.Host, credential run.Credential) *caller {
 	c := &caller{runner: host.Runner, credential: credential}
 	c.welcome, c.dismiss = context.WithCancel(ctx)
 	c.server = mcp.NewServer(&mcp.Implementation{Name: "ael", Title: host.Project, Version: host.Version}, &mcp.ServerOptions{
@@ -42,10 +47,7 @@ func newCaller(ctx context.Context, host *channel.Host, credential run.Credentia
 		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
 	})
 	c.server.AddReceivingMiddleware(c.intercept)
-	if err := c.refresh(); err != nil {
-		c.dismiss()
-		return nil, err
-	}
+	c.server.AddSendingMiddleware(c.withholdFirstList)
 	go func() {
 		err := c.runner.Watch(c.welcome, credential, func() { _ = c.refresh() })
 		if errors.Is(err, run.ErrUnauthenticated) {
@@ -53,7 +55,7 @@ func newCaller(ctx context.Context, host *channel.Host, credential run.Credentia
 		}
 	}()
 	context.AfterFunc(c.welcome, c.held.clear)
-	return c, nil
+	return c
 }
 
 func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
@@ -71,6 +73,16 @@ func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			var stop context.CancelFunc
 			ctx, stop = during(ctx, c.welcome)
 			defer stop()
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// withholdFirstList keeps the SDK from telling of the first tools as a change.
+func (c *caller) withholdFirstList(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "notifications/tools/list_changed" && !c.edited.Load() {
+			return nil, nil
 		}
 		return next(ctx, method, request)
 	}
@@ -94,13 +106,20 @@ func (c *caller) refresh() error {
 		return err
 	}
 	offered := map[string]string{}
+	var changed []tool
 	for _, callable := range callables {
 		source := string(messages.Marshal(&callable))
 		for _, each := range c.tools(callable, callables) {
 			if offered[each.Name] = source; c.offered[each.Name] != source {
-				c.server.AddTool(each.Tool, each.handler())
+				changed = append(changed, each)
 			}
 		}
+	}
+	if c.offered != nil && !maps.Equal(offered, c.offered) {
+		c.edited.Store(true)
+	}
+	for _, each := range changed {
+		c.server.AddTool(each.Tool, each.handler())
 	}
 	for name := range c.offered {
 		if offered[name] == "" {

@@ -102,8 +102,9 @@ func (e *endpoint) caller(credential run.Credential) (*httpCaller, error) {
 	if known := e.callers[credential]; known != nil {
 		return known, nil
 	}
-	made, err := newCaller(e.serving, e.host, credential)
-	if err != nil {
+	made := newCaller(e.serving, e.host, credential)
+	if err := made.refresh(); err != nil {
+		made.dismiss()
 		return nil, err
 	}
 	handler := func(stateless bool) http.Handler {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +14,10 @@ import (
 func main() { channel.Main(serve) }
 
 func serve(ctx context.Context, host *channel.Host) error {
+	if len(host.Listeners) == 0 {
+		// One client cannot keep two processors busy, and waking the second costs each call more than it gives.
+		runtime.GOMAXPROCS(1)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	if host.Stdin != nil {
 		group.Go(func() error { return serveStdio(ctx, host) })

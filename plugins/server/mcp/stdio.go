@@ -30,10 +30,7 @@ func serveStdio(ctx context.Context, host *channel.Host) error {
 	limit := messages.LimitFor(conn.connected, host.Runner, owner)
 	conn.limit = func(size int64) error { return limit(size / 4) }
 
-	caller, err := newCaller(conn.connected, host, owner)
-	if err != nil {
-		return err
-	}
+	caller := newCaller(conn.connected, host, owner)
 	if _, err := caller.server.Connect(conn.connected, conn, nil); err != nil {
 		return err
 	}

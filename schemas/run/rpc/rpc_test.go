@@ -89,6 +89,7 @@ func filled[T any]() *T {
 func TestEveryFieldIsCarried(t *testing.T) {
 	request, record := filled[run.Request](), filled[run.Record]()
 	request.ID, request.Who, request.Caller.Channel = "", run.Identity{}, "http"
+	request.Delegation.Received = ""
 	near := link(t, far{record: record, run: func(_ context.Context, got *run.Request, _ run.Live) (*run.Envelope, error) {
 		if !reflect.DeepEqual(got, request) {
 			t.Errorf("got %+v, want %+v", got, request)
