@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -37,13 +38,33 @@ type link struct {
 	conn *grpc.ClientConn
 	// lines take the runs that fit them, at a fraction of the cost of a call through each pack.
 	lines rpc.Lines
-	// madeFrom changes with the declaration, and when a certificate is renewed.
-	madeFrom string
-	users    sync.WaitGroup
+	// declared and certificates are what it was made from. Checked is when the files were last looked at.
+	declared     [6]string
+	certificates string
+	checked      time.Time
+	users        sync.WaitGroup
 }
 
-func madeFrom(worker project.Worker) string {
-	text := worker.Address + " " + worker.Broker + " " + worker.Pool
+func declared(worker project.Worker) [6]string {
+	return [...]string{worker.Address, worker.Broker, worker.Pool, worker.CA, worker.Certificate, worker.Key}
+}
+
+// recheckAfter spares runs that follow one another on a working line a look at three files each.
+const recheckAfter = 10 * time.Millisecond
+
+// outdated says whether the declaration has changed, or a certificate has been renewed.
+func (l *link) outdated(worker project.Worker) bool {
+	if l.declared != declared(worker) {
+		return true
+	}
+	if time.Since(l.checked) < recheckAfter && l.lines.Idle() {
+		return false
+	}
+	l.checked = time.Now()
+	return l.certificates != certificates(worker)
+}
+
+func certificates(worker project.Worker) (text string) {
 	for _, path := range []string{worker.CA, worker.Certificate, worker.Key} {
 		if info, err := os.Stat(path); err == nil {
 			text += fmt.Sprint(path, info.ModTime().UnixNano(), info.Size())
@@ -54,22 +75,22 @@ func madeFrom(worker project.Worker) string {
 
 // hold returns a live link. The caller calls its users.Done.
 func (w *Workers) hold(ctx context.Context, p *project.Project, name string) (*link, error) {
-	worker, declared := p.Workers[name]
-	if !declared {
+	worker, found := p.Workers[name]
+	if !found {
 		return nil, run.Problemf(run.Unavailable, "the worker %s is no longer declared", name)
 	}
-	now := madeFrom(worker)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if l := w.links[name]; l != nil && (l.madeFrom != now || l.dead()) {
+	if l := w.links[name]; l != nil && (l.outdated(worker) || l.dead()) {
 		w.retire(name)
 	}
 	if w.links[name] == nil {
+		files := certificates(worker)
 		opened, err := open(ctx, p, worker)
 		if err != nil {
 			return nil, run.AsProblem(err, run.Unavailable).At(worker.Position)
 		}
-		if opened.madeFrom = now; w.links == nil {
+		if opened.declared, opened.certificates = declared(worker), files; w.links == nil {
 			w.links = map[string]*link{}
 		}
 		w.links[name] = opened

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"errors"
+	"io"
 	"net"
 	"time"
 
@@ -15,13 +16,19 @@ import (
 	"github.com/ael-lang/ael/schemas/run/linepb"
 )
 
-// A Line is a socket between a core and its pack, and so one end of a line (see line.proto).
+// A Line joins a core to its pack, and so is one end of a line (see line.proto).
 //
 // It has one run at a time, so whoever waits for a message reads it, and no goroutine stands between.
 type Line struct {
-	conn net.Conn
+	conn duplex
 	in   *bufio.Reader
 	out  *bufio.Writer
+}
+
+type duplex interface {
+	io.ReadWriteCloser
+	SetReadDeadline(time.Time) error
+	CloseWrite() error
 }
 
 const (
@@ -32,7 +39,7 @@ const (
 	pieceSize     = 32 << 10
 )
 
-func newLine(conn net.Conn) *Line {
+func newLine(conn duplex) *Line {
 	return &Line{conn: conn, in: bufio.NewReader(conn), out: bufio.NewWriter(conn)}
 }
 
@@ -56,7 +63,11 @@ type LineSocket struct{ Network, Address, Key string }
 
 // Dial begins a line on a caller's behalf.
 func (s LineSocket) Dial(ctx context.Context, caller run.Credential) (*Line, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, s.Network, s.Address)
+	socket, err := new(net.Dialer).DialContext(ctx, s.Network, s.Address)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := dialled(socket)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +83,7 @@ func (s LineSocket) Dial(ctx context.Context, caller run.Credential) (*Line, err
 // AcceptLines gives each line that knows the key to take, and then closes it. It returns when the listener is closed.
 func AcceptLines(listener net.Listener, key string, take func(*Line, run.Credential)) {
 	for {
-		conn, err := listener.Accept()
+		socket, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil { // Such as no descriptor left, which passes.
@@ -80,6 +91,10 @@ func AcceptLines(listener net.Listener, key string, take func(*Line, run.Credent
 			continue
 		}
 		go func() {
+			conn, err := accepted(socket)
+			if err != nil {
+				return
+			}
 			l, greeting := newLine(conn), &linepb.Greeting{}
 			defer l.Close()
 			if l.await(greeting) == nil && subtle.ConstantTimeCompare([]byte(greeting.GetLinkKey()), []byte(key)) == 1 {
@@ -128,5 +143,5 @@ func (l *Line) TakeFrom(pieces Pieces) error {
 
 // Finish lets the core answer what it has, after which it closes the line.
 func (l *Line) Finish() {
-	_ = l.conn.(interface{ CloseWrite() error }).CloseWrite() // It fails only once the line is closed.
+	_ = l.conn.CloseWrite() // It fails only once the line is closed.
 }

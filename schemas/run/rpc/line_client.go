@@ -89,6 +89,13 @@ func (ls *Lines) put(l *Line) (kept bool) {
 	return kept
 }
 
+// Idle says whether a line is open, and has no run.
+func (ls *Lines) Idle() bool {
+	ls.mutex.Lock()
+	defer ls.mutex.Unlock()
+	return len(ls.idle) > 0
+}
+
 // Close comes after the last run.
 func (ls *Lines) Close() {
 	for l := ls.take(); l != nil; l = ls.take() {
