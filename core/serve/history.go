@@ -73,7 +73,7 @@ func (s *Service) lookUp(ctx context.Context, view View, id string) (*run.Record
 	s.mutex.Lock()
 	j := s.active[id]
 	s.mutex.Unlock()
-	record := s.unclaimed.find(id)
+	record := s.ledger.find(id)
 	var err error
 	switch {
 	case j != nil:

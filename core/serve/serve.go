@@ -66,8 +66,8 @@ type Service struct {
 	journal journal.Writer
 	room    *room
 	tally   tally
-	// unclaimed is used by a host.
-	unclaimed unclaimed
+	// ledger is used by a host.
+	ledger ledger
 	// reloading is held while the project is read again, and guards what was last found wrong.
 	reloading   sync.Mutex
 	broken      brokenEdit
@@ -115,7 +115,7 @@ func (s *Service) Close() {
 	s.mutex.Unlock()
 	last.release()
 	s.engines.Wait()
-	s.storeUnclaimed()
+	s.recordValues()
 	s.journal.Close()
 }
 

@@ -95,7 +95,7 @@ func (s *Service) syncStore(ctx context.Context) error {
 	if s.options.Store == nil {
 		return nil
 	}
-	s.storeUnclaimed()
+	s.recordValues()
 	jobs := s.jobs()
 	var running []run.Record
 	for _, j := range jobs {

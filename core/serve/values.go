@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,7 +15,7 @@ import (
 // An edge never sends an id twice, so nothing is stored beforehand. As with any delegated
 // run, it goes on if the link is lost, and its sender can attach to it.
 func (s *Service) runValue(ctx context.Context, j *job, live run.Live) (*run.Envelope, error) {
-	s.unclaimed.forget(j.request.Delegation.Received)
+	s.ledger.forget(j.request.Delegation.Received)
 	j.feed = newFeed()
 	switch twin, err := s.register(context.WithoutCancel(ctx), j); {
 	case twin != nil:
@@ -38,47 +39,56 @@ func (s *Service) runValue(ctx context.Context, j *job, live run.Live) (*run.Env
 		})
 		j.feed.publish(event)
 	}})
-	s.unclaimed.keep(new(j.ended()))
-	s.note(j)
+	s.ledger.add(j.ended())
 	return j.envelope, nil
 }
 
-// unclaimed has the outcomes of values that their senders may still ask for. Nearly all are
-// received at once and forgotten, so only those that are left at the next upkeep are stored.
-type unclaimed struct {
-	mutex   sync.Mutex
-	records map[string]*run.Record
+// A ledger has the values that ended since the last upkeep, which records them.
+// Only an outcome that its sender is not known to have received is stored with its result.
+type ledger struct {
+	mutex      sync.Mutex
+	unreceived map[string]*run.Record
+	ended      []run.Record
 }
 
-func (u *unclaimed) keep(record *run.Record) {
-	u.mutex.Lock()
-	defer u.mutex.Unlock()
-	if u.records == nil {
-		u.records = map[string]*run.Record{}
+func (l *ledger) add(record run.Record) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.unreceived == nil {
+		l.unreceived = map[string]*run.Record{}
 	}
-	u.records[record.ID] = record
+	l.unreceived[record.ID] = new(record)
+	record.Envelope = nil
+	l.ended = append(l.ended, record)
 }
 
-func (u *unclaimed) forget(id string) {
-	u.mutex.Lock()
-	defer u.mutex.Unlock()
-	delete(u.records, id)
+func (l *ledger) forget(id string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	delete(l.unreceived, id)
 }
 
-func (u *unclaimed) find(id string) *run.Record {
-	u.mutex.Lock()
-	defer u.mutex.Unlock()
-	return u.records[id]
+func (l *ledger) find(id string) *run.Record {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.unreceived[id]
 }
 
-func (s *Service) storeUnclaimed() {
-	s.unclaimed.mutex.Lock()
-	left := maps.Clone(s.unclaimed.records)
-	s.unclaimed.mutex.Unlock()
-	for id, record := range left {
-		if err := s.options.Store.Finish(context.Background(), *record); err != nil {
-			s.options.Notice(fmt.Errorf("store the result of run %s: %w", id, err))
-		}
-		s.unclaimed.forget(id)
+func (s *Service) recordValues() {
+	l := &s.ledger
+	l.mutex.Lock()
+	unreceived, ended := maps.Clone(l.unreceived), l.ended
+	l.ended = nil
+	l.mutex.Unlock()
+	var fault error
+	for id, record := range unreceived {
+		fault = cmp.Or(s.options.Store.Finish(context.Background(), *record), fault)
+		l.forget(id)
+	}
+	if len(ended) > 0 {
+		fault = cmp.Or(s.journal.Append(ended...), fault)
+	}
+	if fault != nil {
+		s.options.Notice(fmt.Errorf("record the values that were handled: %w", fault))
 	}
 }

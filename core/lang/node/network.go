@@ -139,6 +139,9 @@ func (i inlet) Run(ctx context.Context, request *run.Request, live run.Live) *ru
 			envelope.Fail(call.Misfit(err, run.BadOutput))
 		}
 	}
+	if envelope.Outcome == run.OK && request.Delegation != nil { // A sender has had the logs, and reads neither.
+		envelope.Stderr, envelope.Enforced = nil, nil
+	}
 	return envelope
 }
 

@@ -174,7 +174,12 @@ func (t *tail) write(data []byte) {
 
 func lastBytes(data []byte) []byte { return data[max(0, len(data)-tailSize):] }
 
+var nothingWritten = &run.Stream{Text: new("")}
+
 func (t *tail) stream() *run.Stream {
+	if t.produced == 0 {
+		return nothingWritten
+	}
 	kept := lastBytes(t.kept)
 	return &run.Stream{Text: new(strings.ToValidUTF8(string(kept), "\uFFFD")), Kept: int64(len(kept)), Produced: t.produced}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ael-lang/ael/core/agent"
 	"github.com/ael-lang/ael/core/lang/check"
+	"github.com/ael-lang/ael/core/lang/eval"
 	"github.com/ael-lang/ael/core/serve/journal"
 	"github.com/ael-lang/ael/schemas/run"
 )
@@ -117,6 +118,9 @@ func (n *Node) receive(ctx context.Context, request *run.Request, live run.Live)
 	}
 	if n.Function.Syntax.Keyword == "agent" { // Its subagents are its own, wherever it is placed.
 		ctx = context.WithValue(ctx, parentKey{}, nil)
+	}
+	if _, direct := eval.InputType(n.Function); direct {
+		return n.Run(ctx, request, live)
 	}
 	given := *request
 	given.Input = inputOf(n.Function, request.Input)

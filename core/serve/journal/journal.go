@@ -57,13 +57,15 @@ type Writer struct {
 	opened  fs.FileInfo
 }
 
-// Append adds a record, without its envelope.
-func (w *Writer) Append(record run.Record) error {
-	record.Envelope = nil
-	// The newline in front ends a line that a full disk cut short.
-	text := bytes.NewBuffer(append(make([]byte, 0, 320), '\n'))
-	if err := json.MarshalWrite(text, line{Format: format, Run: record}); err != nil {
-		return err
+// Append adds records, without their envelopes.
+func (w *Writer) Append(records ...run.Record) error {
+	text := bytes.NewBuffer(make([]byte, 0, 320*len(records)))
+	for _, record := range records {
+		record.Envelope = nil
+		text.WriteByte('\n') // In front, it also ends a line that a full disk cut short.
+		if err := json.MarshalWrite(text, line{Format: format, Run: record}); err != nil {
+			return err
+		}
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

@@ -98,6 +98,7 @@ func AcceptLines(listener net.Listener, key string, take func(*Line, run.Credent
 			l, greeting := newLine(conn), &linepb.Greeting{}
 			defer l.Close()
 			if l.await(greeting) == nil && subtle.ConstantTimeCompare([]byte(greeting.GetLinkKey()), []byte(key)) == 1 {
+				_ = conn.SetReadDeadline(time.Time{}) // It fails only once the line is closed.
 				take(l, run.Credential{Channel: greeting.GetChannel(), Token: string(greeting.GetToken()), CommonName: string(greeting.GetCommonName())})
 			}
 		}()
@@ -109,7 +110,7 @@ func (l *Line) await(message proto.Message) error {
 	if err := l.conn.SetReadDeadline(time.Now().Add(linePatience)); err != nil {
 		return err
 	}
-	return errors.Join(l.read(message, largestOnLine), l.conn.SetReadDeadline(time.Time{}))
+	return l.read(message, largestOnLine)
 }
 
 // Pieces are the part of a line that lies between two packs.
