@@ -240,6 +240,27 @@ func TestRunsShowsAndCancelsThoseOfOtherProcesses(t *testing.T) {
 	}
 }
 
+func TestFollowShowsAServersRunAsItGoes(t *testing.T) {
+	p := newProject(t, `calls: talks: {
+	pack: "execution/process", program: "sh", permissions: read: ["gate"]
+	args: ["-c", "echo early >&2; until [ -e gate/open ]; do sleep 0.05; done; echo late >&2; echo done"]
+}`)
+	p.Write("gate/kept", "")
+	_, c := serve(p)
+	_, accepted := c.post("talks", "", "Prefer", "respond-async")
+	var shown rig.Output
+	follow := p.Command("runs", accepted.ID, "--follow")
+	follow.Stdout, follow.Stderr = &shown, &shown
+	if err := follow.Start(); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "its first line is shown", func() bool { return strings.Contains(shown.String(), "early\n") })
+	p.Write("gate/open", "")
+	if err := follow.Wait(); err != nil || !strings.HasPrefix(shown.String(), "early\nlate\nID ") || !strings.Contains(shown.String(), `"done\n"`) {
+		t.Fatalf("%v: %s", err, &shown)
+	}
+}
+
 func TestEachOfManyClientsGetsItsOwnAnswerOrNoRoom(t *testing.T) {
 	p := newProject(t, "")
 	_, c := serve(p, "--max-runs", "4", "--max-queued", "50")

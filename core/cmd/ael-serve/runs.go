@@ -50,7 +50,7 @@ func runsCommand() *cobra.Command {
 			return flags.one(command.Context(), runner, args[0])
 		},
 	}
-	command.Flags().BoolVar(&flags.follow, "follow", false, "wait for the run to end, and exit with its outcome's code")
+	command.Flags().BoolVar(&flags.follow, "follow", false, "show a detached run's standard error until it ends, and exit with its outcome's code")
 	command.Flags().BoolVar(&flags.cancel, "cancel", false, "stop the run, and wait until it has stopped")
 	command.Flags().BoolVar(&flags.json, "json", false, "print each record as a line of JSON")
 	command.Flags().IntVarP(&flags.count, "count", "n", 50, "how many runs to list")
@@ -70,7 +70,7 @@ func (f runsFlags) list(ctx context.Context, runner run.Runner) error {
 	return f.print(records...)
 }
 
-func (f runsFlags) one(ctx context.Context, runner run.Runner, id string) error {
+func (f runsFlags) one(ctx context.Context, runner *host.Local, id string) error {
 	if f.cancel {
 		if err := runner.Cancel(ctx, run.CommandLine, id); err != nil {
 			return err
@@ -78,11 +78,11 @@ func (f runsFlags) one(ctx context.Context, runner run.Runner, id string) error 
 	}
 	if f.follow || f.cancel {
 		// Get says below if there is no such run. One whose result is not stored still has a record.
-		_, _ = runner.Attach(ctx, run.CommandLine, id, run.Live{Events: func(event run.Event) {
+		runner.Follow(ctx, id, func(event run.Event) {
 			if event.Kind == run.EventStderr {
 				os.Stderr.Write(event.Data)
 			}
-		}})
+		})
 		if ctx.Err() != nil {
 			return run.Problemf(run.Cancelled, "stopped waiting for the run").Hintf("ael runs %s shows how it stands", id)
 		}

@@ -64,7 +64,7 @@ func Start(ctx context.Context, installed *packs.Installed, options Options) (*P
 		return nil, err
 	}
 	process := newProcess(installed.Name, program, options)
-	folder, remove, err := scratch.Make(shortTempFolder())
+	folder, remove, err := scratch.Make(ShortTempFolder())
 	if err != nil {
 		program.close()
 		return nil, run.Problemf(run.Unavailable, "the pack %s cannot be started: %v", installed.Name, err).Hintf("set TMPDIR to a folder that can be written")
@@ -143,14 +143,14 @@ func (p *Pack) Kill() {
 
 // sweepOnce clears up after killed processes. It is here since every server starts a pack, and no call with a plan does.
 var sweepOnce = sync.OnceFunc(func() {
-	for _, folder := range slices.Compact([]string{os.TempDir(), shortTempFolder()}) {
+	for _, folder := range slices.Compact([]string{os.TempDir(), ShortTempFolder()}) {
 		scratch.Sweep(folder)
 	}
 })
 
-// shortTempFolder leaves room for go-plugin's names in a socket's path, which
+// ShortTempFolder leaves room for go-plugin's names in a socket's path, which
 // has at most 104 bytes.
-func shortTempFolder() string {
+func ShortTempFolder() string {
 	const room = 104 - scratch.NameLength - len("//plugin-dir4294967295/plugin4294967295\x00")
 	for _, folder := range []string{os.TempDir(), "/tmp", os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"} {
 		resolved, err := filepath.EvalSymlinks(folder)

@@ -191,7 +191,7 @@ func TestPackStartsAtOnceWhileOthersFork(t *testing.T) {
 }
 
 func TestFaultyPacksAreNamedForTheirFault(t *testing.T) {
-	other, err := net.Listen("unix", filepath.Join(shortTempFolder(), fmt.Sprint("ael-test-", os.Getpid())))
+	other, err := net.Listen("unix", filepath.Join(ShortTempFolder(), fmt.Sprint("ael-test-", os.Getpid())))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -238,7 +238,7 @@ func TestClosingEndsAPackThatIsStuck(t *testing.T) {
 
 func TestPackIsOutOfReachOfCtrlCAndEndsWithItsHost(t *testing.T) {
 	host := exec.CommandContext(t.Context(), "/proc/self/exe")
-	temp, _ := os.MkdirTemp(shortTempFolder(), "")
+	temp, _ := os.MkdirTemp(ShortTempFolder(), "")
 	defer os.RemoveAll(temp)
 	host.Env = []string{"ACT=host", "TMPDIR=" + temp, "AEL_HOME=" + temp}
 	stdout, _ := host.StdoutPipe()

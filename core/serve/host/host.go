@@ -80,6 +80,11 @@ func Serve(ctx context.Context, config Config) error {
 	if err := local.CheckTokens(); err != nil && config.takesTokens() {
 		return err
 	}
+	stop, err := local.admitFollowers()
+	if err != nil {
+		return run.Problemf(run.Unavailable, "cannot make a private socket: %v", err).Hintf("set TMPDIR to a folder that can be written")
+	}
+	defer stop()
 	return config.serveChannels(ctx, p, local.Service, shared, made)
 }
 

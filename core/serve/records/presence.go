@@ -25,6 +25,9 @@ func (r *Records) arrive() (*presence, error) {
 	lock := flock.New(r.presencePath(here.name))
 	err := os.MkdirAll(r.folder.Path(processes), 0o700)
 	if err == nil {
+		err = os.WriteFile(lock.Path(), []byte(r.address), 0o600)
+	}
+	if err == nil {
 		err = lock.Lock()
 	}
 	if err != nil {
@@ -35,6 +38,22 @@ func (r *Records) arrive() (*presence, error) {
 		os.Remove(lock.Path())
 	}
 	return here, nil
+}
+
+// SetAddress says how other processes can reach this one. It comes before any run.
+func (r *Records) SetAddress(address string) { r.address = address }
+
+// AddressOf returns the address of the process that has a run, if it is in progress and that has one.
+func (r *Records) AddressOf(ctx context.Context, id string) string {
+	if r.catchUp(ctx) != nil {
+		return ""
+	}
+	names, _ := r.texts(ctx, "SELECT process FROM runs WHERE id = ? AND outcome = '' AND process IS NOT NULL ORDER BY worker != '' LIMIT 1", id)
+	if len(names) == 0 {
+		return ""
+	}
+	address, _ := os.ReadFile(r.presencePath(names[0]))
+	return string(address)
 }
 
 // alive says yes when it cannot tell, and clears away the file of one that is not.

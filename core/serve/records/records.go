@@ -56,6 +56,7 @@ type Records struct {
 
 	presence func() (*presence, error)
 	leave    func()
+	address  string
 	// The rest belongs to Sync.
 	takenIn   time.Time
 	announced map[string]bool
