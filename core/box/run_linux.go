@@ -24,6 +24,8 @@ type running struct {
 	input *int
 	// cutOff is set once a writer has failed.
 	cutOff bool
+	// hasRefusals is set while the helper has refused destinations to tell of.
+	hasRefusals bool
 	// release are called when the run is over.
 	release []func()
 }
@@ -142,6 +144,8 @@ func (r *running) receive() (*wire.End, []int, error) {
 	switch message := message.(type) {
 	case *wire.End:
 		return message, descriptors, nil
+	case *wire.Tally:
+		r.hasRefusals = true
 	case *wire.Relay:
 		r.relays.start(descriptors, message.Destination, r.command.Unreached)
 	case *wire.Terminal:

@@ -158,11 +158,21 @@ func (t *turn) listen(inTime func() bool) (*wire.End, error) {
 			closing = true
 			t.stop(true)
 		} else if !closing && t.answered && !t.cutOff {
-			if closing = true; inTime() {
-				t.send(&wire.Tally{Wanted: true})
+			if closing = true; !inTime() {
+				continue
 			}
+			if !t.needsTally() {
+				return &wire.End{Running: true}, nil
+			}
+			t.hasRefusals = false
+			t.send(&wire.Tally{Wanted: true})
 		}
 	}
+}
+
+// needsTally is false where the helper has nothing to count, so that an answer need not wait for it.
+func (t *turn) needsTally() bool {
+	return t.hasRefusals || len(t.policy.Network) > 0 || len(t.policy.limitNames()) > 0
 }
 
 func (t *turn) feedMore(event unix.EpollEvent) {

@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -261,4 +262,16 @@ exports.f = () => { require("fs").appendFileSync("out/own.txt", "x"); return loa
 	equal(t, "a file in its code folder", s.result("rate", ""), `"2,1 1"`)
 	s.Write("alone.json", "3")
 	equal(t, "a file granted alone", s.result("rate", ""), `"2,3 1"`)
+}
+
+func TestOnlyTheResidentCallThatWasRefusedAHostIsToldOfIt(t *testing.T) {
+	s := serve(t, `calls: look: _python & {program: "look.py", entry: "look", start: "resident", input: host: string, args: [{from: "host"}]}`,
+		map[string]string{"look.py": `import contextlib, socket
+def look(host):
+    with contextlib.suppress(OSError): host and socket.gethostbyname(host)
+    raise ValueError("no good")`})
+	for _, host := range []string{"", "first.test", "", "second.test"} {
+		hint := s.want(run.Failed, "look", `{"host":"`+host+`"}`).Error.Hint
+		equal(t, "the hint names "+host+": "+hint, strings.Contains(hint, cmp.Or(host, ".test")), host != "")
+	}
 }

@@ -192,6 +192,8 @@ func (n *network) destinationOf(connection int) (wanted wire.Destination) {
 
 func (n *network) refuse(destination wire.Destination) {
 	if text := destination.String(); len(n.refused) < maxRefused && !slices.Contains(n.refused, text) {
-		n.refused = append(n.refused, text)
+		if n.refused = append(n.refused, text); len(n.refused) == 1 {
+			_ = core.Send(&wire.Tally{}) // The run learns at its next wait that the core is gone.
+		}
 	}
 }

@@ -93,7 +93,8 @@ type Start struct {
 type Stop struct{ AtOnce bool }
 
 // A Tally starts the current run's count of CPU time anew. If Wanted, the helper
-// first tells the counts so far, in an [End] that is Running.
+// first tells the counts so far, in an [End] that is Running. From the helper,
+// it says that a destination has been refused since the last.
 type Tally struct{ Wanted bool }
 
 // A Terminal comes with both sides of the run's pseudo-terminal.
