@@ -69,6 +69,7 @@ func TestFaultsInATableNameRowAndColumn(t *testing.T) {
 	for table, want := range map[string]string{
 		"Stock report\nsku,qty\na,1\n": `row 1: the header has no column "sku"`,
 		"sku,qty\ra,1\r":               "row 1: rows end in a carriage return",
+		"sku;qty\na;12.000\n":          "row 2, column qty: in a table with semicolons, the point",
 		"sku,qty,qty\n":                `row 1, column 3: the header has "qty" twice`,
 		"sku,qty\na,1\n(1 row)\n":      "row 3, column qty: the row ends",
 		"sku,qty\na,1,5\n":             `row 2, column 3: "5" has no header`,

@@ -48,7 +48,7 @@ func table(output []byte, record *shape.Shape) (*Value, error) {
 			columns, err = columnsOf(cells, number, record)
 		case err == nil:
 			list.startElement(number)
-			list.JSON, err = appendRow(list.JSON, cells, number, columns)
+			list.JSON, err = appendRow(list.JSON, cells, number, columns, separator)
 		}
 		if err != nil {
 			return nil, err
@@ -161,7 +161,7 @@ func columnsOf(header []string, number int, record *shape.Shape) ([]column, erro
 	return columns, nil
 }
 
-func appendRow(to []byte, cells []string, number int, columns []column) ([]byte, error) {
+func appendRow(to []byte, cells []string, number int, columns []column, separator rune) ([]byte, error) {
 	to = append(to, '{')
 	for i := range max(len(cells), len(columns)) {
 		switch {
@@ -173,11 +173,20 @@ func appendRow(to []byte, cells []string, number int, columns []column) ([]byte,
 		case i >= len(cells):
 			return nil, run.Problemf(run.BadOutput, "row %d, column %s: the row ends after %d of %d cells", number, columns[i].name, len(cells), len(columns)).
 				Hintf("have the program print only the table, with a cell for each column")
+		case separator == ';' && mayBeThousands(cells[i], columns[i].field.Shape):
+			return nil, run.Problemf(run.BadOutput, "row %d, column %s: in a table with semicolons, the point in %s may mark thousands", number, columns[i].name, Excerpt([]byte(cells[i]))).
+				Hintf("have the program print whole numbers with digits alone")
 		default:
 			to = appendCell(to, cells[i], columns[i])
 		}
 	}
 	return append(bytes.TrimSuffix(to, []byte{','}), '}'), nil
+}
+
+// mayBeThousands holds for such as 12.000, which would pass for the int 12.
+func mayBeThousands(cell string, as *shape.Shape) bool {
+	whole, found := strings.CutSuffix(strings.TrimSpace(cell), ".000")
+	return found && whole != "0" && as != nil && as.Resolve().Kind == shape.Int
 }
 
 // appendCell takes an empty cell as absent, or else null, where the type allows.
