@@ -17,6 +17,7 @@ import (
 
 	"github.com/ael-lang/ael/core/box/wire"
 	"github.com/ael-lang/ael/core/fspath"
+	"github.com/ael-lang/ael/core/scratch"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -61,6 +62,7 @@ func limitsFor(asked run.Limits) (wire.Limits, error) {
 		return limits, nil
 	}
 	groups := ownGroups()
+	sweepGroups()
 	limits.Unified = groups["memory"] == "" && groups["pids"] == "" && groups["cpuacct"] == ""
 	for _, each := range []struct {
 		limit      int64
@@ -85,6 +87,15 @@ func limitsFor(asked run.Limits) (wire.Limits, error) {
 	}
 	return limits, nil
 }
+
+// sweepGroups removes the groups of boxes that were killed along with their ael.
+var sweepGroups = sync.OnceFunc(func() {
+	for _, controller := range []string{"memory", "pids", "cpuacct", ""} {
+		if parent := ownGroups()[controller]; parent != "" {
+			scratch.EachFree(parent, func(group string) { _ = unix.Rmdir(group) })
+		}
+	}
+})
 
 // removeGroup waits a little for the processes of a killed box to be gone.
 func removeGroup(group string) {

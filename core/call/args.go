@@ -118,13 +118,13 @@ func (a *attempt) inputPieces(pieces []word, field string, value jsontext.Value,
 	if as != nil {
 		as = as.Resolve().Items
 	}
-	for _, element := range elements(value) {
-		var err error
-		if pieces, err = a.inputPieces(pieces, field, element, as); err != nil {
-			return nil, err
+	list, err := elements(field, value)
+	for i := 0; err == nil && i < len(list); i++ {
+		if pieces, err = a.inputPieces(pieces, field, list[i], as); len(pieces) > mostValues {
+			return nil, tooManyValues(field)
 		}
 	}
-	return pieces, nil
+	return pieces, err
 }
 
 func refuseNUL(field, text string) error {

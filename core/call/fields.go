@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ael-lang/ael/schemas/run"
 	"github.com/ael-lang/ael/schemas/shape"
 )
 
@@ -52,10 +53,27 @@ func (f fields) find(path string) (start, end int) {
 }
 
 // elements splits a checked list.
-func elements(list jsontext.Value) []jsontext.Value {
-	var values []jsontext.Value
-	_ = json.Unmarshal(list, &values)
-	return values
+// mostValues is more arguments than a system takes.
+const mostValues = 250_000
+
+// elements splits a list that is to become arguments or paths.
+func elements(field string, list jsontext.Value) ([]jsontext.Value, error) {
+	decoder, values := jsontext.NewDecoder(bytes.NewBuffer(list)), []jsontext.Value{}
+	for _, _ = decoder.ReadToken(); decoder.PeekKind() != ']'; {
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		if values = append(values, value.Clone()); len(values) > mostValues {
+			return nil, tooManyValues(field)
+		}
+	}
+	return values, nil
+}
+
+func tooManyValues(field string) error {
+	return inField(field, run.Problemf(run.BadInput, "more than %d values cannot be arguments or paths", mostValues).
+		Hintf("send fewer at a time, or pass them on standard input"))
 }
 
 // asText is how a program is given a value: text and bytes as they are, all else as JSON.

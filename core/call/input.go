@@ -91,9 +91,11 @@ func (a *attempt) grantPaths(input fields) (fields, error) {
 
 func (a *attempt) grantEach(rule project.Path, field string, value jsontext.Value) (jsontext.Value, error) {
 	if value.Kind() == '[' {
-		list := elements(value)
+		list, err := elements(field, value)
+		if err != nil {
+			return nil, err
+		}
 		for i := range list {
-			var err error
 			if list[i], err = a.grantEach(rule, fmt.Sprintf("%s[%d]", field, i), list[i]); err != nil {
 				return nil, err
 			}

@@ -42,7 +42,7 @@ func (a *attempt) decodeResult(ctx context.Context, output []byte) (jsontext.Val
 		return nil, a.leaked(name)
 	}
 	want := resultShape(a.call)
-	value, err := decode.Output(format(a.call), output, want)
+	value, err := decode.Output(format(a.call), output, want, a.limits.Output)
 	if err != nil {
 		return nil, run.AsProblem(err, run.BadOutput).At(a.call.At("decode"))
 	}

@@ -112,7 +112,9 @@ func (a *attempt) cannotTravel(name string, err error) *run.Problem {
 // namesIn lists the names in a field of paths.
 func namesIn(value jsontext.Value) (names []string) {
 	if value.Kind() == '[' {
-		for _, each := range elements(value) {
+		var list []jsontext.Value
+		_ = json.Unmarshal(value, &list)
+		for _, each := range list {
 			names = append(names, namesIn(each)...)
 		}
 	}

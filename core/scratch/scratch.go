@@ -40,7 +40,10 @@ func Make(parent string) (folder string, remove func(), err error) {
 func Lock(folder string) *flock.Flock { return flock.New(folder, flock.SetFlag(os.O_RDONLY)) }
 
 // Sweep removes the scratch folders in parent that no live process holds.
-func Sweep(parent string) {
+func Sweep(parent string) { EachFree(parent, removeFolder) }
+
+// EachFree holds each scratch folder in parent that no live process does, while it is acted on.
+func EachFree(parent string, act func(folder string)) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		folder := filepath.Join(parent, entry.Name())
@@ -49,7 +52,7 @@ func Sweep(parent string) {
 		}
 		lock := Lock(folder)
 		if free, _ := lock.TryLock(); free {
-			removeFolder(folder)
+			act(folder)
 		}
 		_ = lock.Close()
 	}

@@ -46,6 +46,19 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	wantIn(t, p.Call(run.BadInput, "echo", "--input", "deep.json").Error.Message, "256")
 }
 
+func TestWhatWouldSwellIsRefused(t *testing.T) {
+	p := shell(t, `calls: filled: _sh & {command: "true", input: [...{a: *("x" * 10000) | string}]}
+calls: listed: _sh & {command: "true", input: l: [...[...int]], args: [{from: "l"}]}
+calls: table: _sh & {command: "printf '%10000s\\n' | tr ' ' h; yes | head -n 100000", decode: "csv"}`)
+	p.Write("records.json", "["+strings.Repeat("{},", 100000)+"{}]")
+	wantIn(t, p.Call(run.BadInput, "filled", "--input", "records.json").Error.Message, "defaults", "64 MiB")
+	for _, between := range []string{",", "],["} {
+		p.Write("list.json", `{"l": [[`+strings.Repeat(strings.Repeat("1,", 99999)+"1"+between, 3)+"1]]}")
+		wantIn(t, p.Call(run.BadInput, "listed", "--input", "list.json").Error.Message, "250000")
+	}
+	wantIn(t, p.Call(run.Limit, "table").Error.Message, "as JSON", "64MiB")
+}
+
 func TestEachLineGetsItsEnvelopeInOrder(t *testing.T) {
 	p := shell(t, `calls: wait: _sh & {
 		command: #"sleep 0.0$(($1 % 3)); echo $1"#, input: n: int, args: [{from: "n"}], result: int, limits: input: "1KiB"}`)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -61,6 +62,29 @@ func TestHereMixedRunsLeaveNothing(t *testing.T) {
 	if mounts, _ := os.ReadFile("/proc/self/mountinfo"); len(left) > 0 || strings.Contains(string(mounts), "/ael-") {
 		t.Errorf("left: %q\n%s", left, mounts)
 	}
+}
+
+func TestHereTheGroupsOfAKilledBoxAreSwept(t *testing.T) {
+	if !here.groups {
+		return
+	}
+	p := acting(t, `limited: _act & {limits: {memory: "256MiB", processes: 200}}`)
+	groups := func() []string {
+		found, _ := filepath.Glob(strings.Split(os.Getenv("AEL_TEST_GROUPS"), ",")[0] + "/ael-scratch-*")
+		return found
+	}
+	command := p.Command("call", "limited", "do=sleep")
+	check(t, command.Start())
+	rig.Eventually(t, "it has a group", func() bool { return len(groups()) > 0 })
+	check(t, command.Process.Signal(syscall.SIGSTOP))
+	for _, pid := range slices.Backward(rig.Family(command.Process.Pid)) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	_ = command.Wait()
+	rig.Eventually(t, "a later call has removed it", func() bool {
+		p.Must("call", "limited", "do=nothing")
+		return len(groups()) == 0
+	})
 }
 
 func mixedRun(t *testing.T, p *rig.Project, call string, random *rand.Rand) {

@@ -179,7 +179,9 @@ func (c *checker) record(s *Shape, start int) int {
 		case field.Required():
 			return c.fail(missingField, s, start, i)
 		case field.Default != nil:
-			c.fillDefault(field, at, count == 0)
+			if c.fillDefault(field, at, count == 0); len(c.edited)-c.copied > c.mostFilled() {
+				return c.fail(manyDefaults, s, start, i)
+			}
 			count++
 		}
 	}
@@ -230,6 +232,9 @@ func (c *checker) undeclared(s *Shape, nameAt, nameEnd, recordAt int) int {
 	}
 	return c.fail(undeclaredField, s, nameAt, recordAt)
 }
+
+// mostFilled is how much defaults may add, since "{}" can stand for any amount.
+func (c *checker) mostFilled() int { return max(64<<20, 2*len(c.data)) }
 
 func (c *checker) fillDefault(field *Field, at int, first bool) {
 	if !c.input || !c.mayEdit() {

@@ -69,6 +69,7 @@ const (
 	notTime
 	notBase64
 	hugeExponent
+	manyDefaults
 	wrongLength
 	repeated
 	missingField
@@ -103,6 +104,8 @@ func (c *checker) explain() *Mismatch {
 		return Mismatchf(path, "want bytes, got %s", got).Hintf("in JSON, bytes are text in standard base64, with padding")
 	case hugeExponent:
 		return Mismatchf(path, "%s has too large an exponent for an int", got).Hintf("write out its digits")
+	case manyDefaults:
+		return Mismatchf(path, "by here, defaults have added more than %d MiB to the input", c.mostFilled()>>20).Hintf("send fewer records at a time")
 	case wrongLength:
 		return Mismatchf(path, "want %s, got %d", s.lengthInWords(), lengthOf(value)).Hintf("%s", wanted)
 	case repeated:

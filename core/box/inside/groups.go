@@ -92,7 +92,7 @@ func (g *groups) createBelow(parent string) error {
 	if err != nil {
 		return err
 	}
-	if err := unix.Mkdirat(fd, g.name, 0o755); err != nil {
+	if err := makeHeld(fd, g.name); err != nil {
 		return err
 	}
 	g.parents[parent] = fd
@@ -106,6 +106,26 @@ func (g *groups) createBelow(parent string) error {
 	wayOut, second := g.open(parent, "../tasks", unix.O_WRONLY)
 	g.tasks, g.waysOut = append(g.tasks, tasks), append(g.waysOut, wayOut)
 	return errors.Join(err, second)
+}
+
+// makeHeld locks a new group for as long as this process lives. A later ael
+// removes a group that has no lock, so this one may go before it has its own.
+func makeHeld(parent int, name string) error {
+	for {
+		if err := unix.Mkdirat(parent, name, 0o755); err != nil {
+			return err
+		}
+		held, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err == nil {
+			_ = unix.Flock(held, unix.LOCK_EX)
+			if err = unix.Faccessat(held, "cgroup.procs", unix.F_OK, 0); err != nil {
+				unix.Close(held)
+			}
+		}
+		if !errors.Is(err, unix.ENOENT) {
+			return err
+		}
+	}
 }
 
 // doors are the files that a launcher joins by.

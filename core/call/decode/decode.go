@@ -41,15 +41,15 @@ func (v *Value) numberOf(index int) int {
 	return index + 1
 }
 
-// Output decodes output in one of the formats of a call's decode field.
-func Output(format string, output []byte, result *shape.Shape) (*Value, error) {
+// Output decodes output in one of the formats of a call's decode field. The limit is the call's on output.
+func Output(format string, output []byte, result *shape.Shape, limit run.Size) (*Value, error) {
 	switch format {
 	case "json":
 		return &Value{JSON: home.TextBytes(output)}, nil
 	case "jsonl", "lines":
 		return byLine(format, home.TextBytes(output), result.Resolve().Items)
 	case "csv":
-		return table(home.TextBytes(output), result.Resolve().Items)
+		return table(home.TextBytes(output), result.Resolve().Items, max(64<<20, 4*limit))
 	case "text":
 		return text(output, result)
 	case "bytes":

@@ -24,7 +24,7 @@ var stock = rows(shape.Field{Name: "sku", Shape: of(shape.Text)}, shape.Field{Na
 
 func decoded(t *testing.T, format, output string, result *shape.Shape) string {
 	t.Helper()
-	value, err := Output(format, []byte(output), result)
+	value, err := Output(format, []byte(output), result, 0)
 	if err != nil {
 		return err.Error()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ type column struct {
 }
 
 // table decodes CSV with a header row. Rows are numbered by the line they start on.
-func table(output []byte, record *shape.Shape) (*Value, error) {
+// Each repeats the header in JSON, so that has a bound of its own.
+func table(output []byte, record *shape.Shape, most run.Size) (*Value, error) {
 	if err := validText(output); err != nil {
 		return nil, err
 	}
@@ -46,6 +48,11 @@ func table(output []byte, record *shape.Shape) (*Value, error) {
 			return list.endList(), nil
 		case err == nil && columns == nil:
 			columns, err = columnsOf(cells, number, record)
+		case err == nil && run.Size(len(list.JSON)) > most:
+			err = &run.Problem{
+				Outcome: run.Limit, Limit: "output", Message: fmt.Sprintf("row %d: as JSON, the table is larger than %s", number, most),
+				Hint: "have the program print less, or raise limits.output: the JSON may be four times that",
+			}
 		case err == nil:
 			list.startElement(number)
 			list.JSON, err = appendRow(list.JSON, cells, number, columns, separator)

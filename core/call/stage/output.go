@@ -23,8 +23,6 @@ type output struct {
 	found []fspath.Stamp
 }
 
-func (o *output) final() string { return filepath.Join(o.area.root.Name(), o.target) }
-
 // copyExisting lets a program that appends, or edits in place, find what it
 // would find if it ran on the original.
 func (o *output) copyExisting(from, to string) error {

@@ -29,6 +29,8 @@ type Set struct {
 	Read, Write []string
 	outputs     []*output
 	areas       []*area
+	// taken has each output's path as true, and each folder above one as false.
+	taken map[string]bool
 }
 
 // Add resolves a name from the input, and returns the path that the program gets.
@@ -76,7 +78,7 @@ func (s *Set) addOutput(rule project.Path, under, name, path string) (string, er
 	case err == nil && !rule.Overwrite:
 		return "", run.Problemf(run.BadInput, "%q exists already", name).
 			Hintf("choose another name, or declare overwrite: true to let the program change it")
-	case slices.ContainsFunc(s.outputs, func(o *output) bool { return overlap(o.final(), path) }):
+	case !s.take(path):
 		return "", run.Problemf(run.BadInput, "%q overlaps another path that this run writes", name).Hintf("give each its own name")
 	}
 	area, err := s.areaIn(under)
@@ -101,6 +103,23 @@ func (s *Set) addOutput(rule project.Path, under, name, path string) (string, er
 	}
 	s.outputs = append(s.outputs, out)
 	return filepath.Join(under, out.staged), nil
+}
+
+// take fails for a path that is, holds or lies in one that was taken before.
+func (s *Set) take(path string) bool {
+	if _, known := s.taken[path]; known {
+		return false
+	}
+	if s.taken == nil {
+		s.taken = map[string]bool{}
+	}
+	for above := path; above != filepath.Dir(above); s.taken[above] = false {
+		if above = filepath.Dir(above); s.taken[above] {
+			return false
+		}
+	}
+	s.taken[path] = true
+	return true
 }
 
 func (s *Set) areaIn(under string) (*area, error) {
