@@ -39,9 +39,12 @@ func Fingerprint(contents []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// mostHashed is past the limit of every source, so a file that is refused is not read here either.
+const mostHashed = 16 << 20
+
 // FingerprintFile stands for what is at a path now, which may be nothing.
 func FingerprintFile(path string) string {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > mostHashed) {
 		return fmt.Sprint(fspath.StampOf(path))
 	}
 	contents, err := os.ReadFile(path)

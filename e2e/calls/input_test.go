@@ -3,6 +3,8 @@ package calls
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -57,6 +59,17 @@ calls: table: _sh & {command: "printf '%10000s\\n' | tr ' ' h; yes | head -n 100
 		wantIn(t, p.Call(run.BadInput, "listed", "--input", "list.json").Error.Message, "250000")
 	}
 	wantIn(t, p.Call(run.Limit, "table").Error.Message, "as JSON", "64MiB")
+}
+
+func TestAHugeSourceIsRefusedUnread(t *testing.T) {
+	for _, name := range []string{"ael.cue", "ael.lock"} {
+		p := shell(t, echo)
+		p.Call(run.OK, "echo", "name=a")
+		if err := os.Truncate(filepath.Join(p.Dir, name), 1<<40); err != nil {
+			t.Fatal(err)
+		}
+		wantIn(t, p.Run("call", "echo", "name=a").Stderr, name, "MiB")
+	}
 }
 
 func TestEachLineGetsItsEnvelopeInOrder(t *testing.T) {
