@@ -62,9 +62,9 @@ calls: table: _sh & {command: "printf '%10000s\\n' | tr ' ' h; yes | head -n 100
 }
 
 func TestAHugeSourceIsRefusedUnread(t *testing.T) {
-	for _, name := range []string{"ael.cue", "ael.lock"} {
-		p := shell(t, echo)
-		p.Call(run.OK, "echo", "name=a")
+	p := shell(t, echo)
+	p.Call(run.OK, "echo", "name=a")
+	for _, name := range []string{"ael.lock", "ael.cue"} {
 		if err := os.Truncate(filepath.Join(p.Dir, name), 1<<40); err != nil {
 			t.Fatal(err)
 		}
