@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/ael-lang/ael/e2e/rig"
@@ -189,4 +190,29 @@ func TestAKeptRequestSaysWhatStoodInItsWay(t *testing.T) {
 	problem := s.begin("id=a", "n=1").ends(run.Deadline).Error
 	wantText(t, problem.Message, "unknown authority")
 	wantText(t, problem.Hint, "tls.ca")
+}
+
+func TestAHostThatIsReplacedBetweenTwoValuesLosesNeither(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `
+edge e(int) -> int { mode: request; }
+node far(n: int) -> int uses storage { note("${n}"); return n; }
+agent near() -> int uses storage {
+    connect e to far;
+    let first = e.request(1) + e.request(2);
+    note("sent");
+    gate("go");
+    return first + e.request(3);
+}`)
+	r := s.begin()
+	s.awaitNote("sent")
+	_ = s.host.Command.Process.Signal(syscall.SIGTERM)
+	<-s.host.Exited
+	if listed := s.Must("runs").Stdout; strings.Count(listed, "edges.e") != 2 {
+		t.Errorf("want both values in %s", listed)
+	}
+	s.startHost()
+	s.open("go")
+	r.gives("6")
+	s.wantNotes("1 2 sent 3")
 }

@@ -9,6 +9,7 @@ package eval
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/ael-lang/ael/core/chat"
 	"github.com/ael-lang/ael/core/lang/check"
@@ -95,6 +96,21 @@ type thread struct {
 	yielded []byte
 }
 
+// A spareThread is used again, since making one is a large part of a short run.
+type spareThread struct {
+	thread     thread
+	firstStack [16]value.Value
+	roots      func() []value.Value
+	watch      func() bool
+}
+
+var spareThreads = sync.Pool{New: func() any {
+	spare := new(spareThread)
+	t := &spare.thread
+	spare.roots, spare.watch = func() []value.Value { return t.stack[:t.top] }, t.watch
+	return spare
+}}
+
 // InputType is what a node takes: its one record, or else a record of its parameters.
 func InputType(node *check.Function) (input *types.Type, direct bool) {
 	if len(node.Params) == 1 {
@@ -119,13 +135,15 @@ func (p *Program) RunChecked(ctx context.Context, node *check.Function, input []
 func (p *Program) run(ctx context.Context, node *check.Function, input []byte, checked bool, host Host, limits project.GrantLimits) (result []byte, problem *run.Problem) {
 	// Go ends the whole process when a stack passes 1 GB.
 	const mostStack = 256 << 20
-	t := &thread{ctx: ctx, host: host, limits: limits, depthLeft: limits.Depth, stackLeft: mostStack}
-	t.Start(int(limits.Run.Memory), func() []value.Value { return t.stack[:t.top] })
+	spare := spareThreads.Get().(*spareThread)
+	t := &spare.thread
+	t.ctx, t.host, t.limits, t.depthLeft, t.stackLeft, t.stack = ctx, host, limits, limits.Depth, mostStack, spare.firstStack[:]
+	t.Start(int(limits.Run.Memory), spare.roots)
 	if node.IsSubagent() {
 		t.shareMemory()
 		defer t.Leave()
 	}
-	t.Poll(t.watch)
+	t.Poll(spare.watch)
 	defer func() {
 		if t.unwatch != nil {
 			t.unwatch()
@@ -139,6 +157,9 @@ func (p *Program) run(ctx context.Context, node *check.Function, input []byte, c
 			if at := p.sites[t.site]; at.source != nil {
 				problem = at.source.Place(at.pos, problem)
 			}
+		} else if t.unwatch == nil && t.spawned == 0 && !node.IsSubagent() { // No other goroutine knows the thread.
+			spare.thread, spare.firstStack = thread{}, [len(spare.firstStack)]value.Value{}
+			spareThreads.Put(spare)
 		}
 	}()
 	t.poll()
@@ -202,7 +223,7 @@ func (t *thread) watch() (again bool) {
 // poll is a Tick that does not wait for the goroutine that watches the context.
 // So a call that ended because the run did is never taken for the call's own outcome.
 func (t *thread) poll() {
-	if t.ctx.Err() != nil {
+	if !t.Flagged() && t.ctx.Err() != nil { // Else the tick asks.
 		t.interrupt()
 	}
 	t.Tick()

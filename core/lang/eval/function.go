@@ -100,7 +100,7 @@ func (t *thread) grow(needed int) {
 	if needed*value.Size > t.Budget() {
 		t.tooDeep()
 	}
-	t.stack = append(t.stack, make([]value.Value, needed+4)...)
+	t.stack = append(t.stack, make([]value.Value, needed+32)...)
 }
 
 func (t *thread) enter(f *function, base int) value.Value {
