@@ -52,6 +52,8 @@ tls: {verify: true, timeout: 20, ca_file: "%[4]s/ca.pem", cert_file: "%[4]s/work
 `, i, b.Address, dir, certs)
 		if count > 1 {
 			config += fmt.Sprintf(`cluster: {name: test, listen: %q, routes: ["nats://%s"]}`, routes[i], strings.Join(routes, `", "nats://`))
+		} else {
+			config += "cluster: {name: alone}" // A leaf node too has such a name, and no cluster.
 		}
 		if err := os.WriteFile(b.config, []byte(config), 0o600); err != nil {
 			t.Fatal(err)

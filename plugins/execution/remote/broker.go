@@ -101,12 +101,16 @@ func (b *broker) openQueue(ctx context.Context) (jetstream.Stream, error) {
 	}
 	config := jetstream.StreamConfig{
 		Name: b.stream(), Subjects: []string{b.subject("queue")}, Retention: jetstream.WorkQueuePolicy,
-		MaxAge: time.Hour, MaxMsgs: 1_000_000, MaxMsgSize: 1024, Discard: jetstream.DiscardNew, Replicas: 1,
+		MaxAge: time.Hour, MaxMsgs: 1_000_000, MaxMsgSize: 1024, Discard: jetstream.DiscardNew, Replicas: 3,
 	}
-	if b.ConnectedClusterName() != "" {
-		config.Replicas = 3
+	stream, err = b.queue.CreateStream(ctx, config)
+	// Only this refusal tells a lone server, since a leaf node has a cluster's name too.
+	const notClustered = 10074
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
+		config.Replicas = 1
+		return b.queue.CreateStream(ctx, config)
 	}
-	return b.queue.CreateStream(ctx, config)
+	return stream, err
 }
 
 // isInbox keeps a peer from having this side publish to just any subject.
