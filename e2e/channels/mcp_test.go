@@ -52,6 +52,16 @@ func TestMCPOnTheWire(t *testing.T) {
 		}
 	})
 
+	t.Run("a subscription that was cancelled gets no answer", func(t *testing.T) {
+		client, _ := stdioMCP(t, project, "{}")
+		client.say(`{"jsonrpc":"2.0","id":7,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},` +
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`)
+		client.next("acknowledged")
+		client.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`)
+		client.say("%s", toolCall(8, "echo", `{"id":1}`))
+		wantAll(t, client.next(""), `"id":8,`)
+	})
+
 	t.Run("a large value comes back whole", func(t *testing.T) {
 		client, _ := stdioMCP(t, project, "{}")
 		input := `{"id":` + bigID + `,"note":"` + strings.Repeat(`é\"<`, 300000) + `"}`

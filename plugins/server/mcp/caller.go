@@ -70,9 +70,10 @@ func (c *caller) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			}
 		case "subscriptions/listen":
 			// It never ends of itself, and would hold up a drain.
-			var stop context.CancelFunc
-			ctx, stop = during(ctx, c.welcome)
+			live, stop := during(ctx, c.welcome)
 			defer stop()
+			defer func() { exchangeOf(request).withdrawn.Store(ctx.Err() != nil) }()
+			return next(live, method, request)
 		}
 		return next(ctx, method, request)
 	}

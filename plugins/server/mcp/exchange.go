@@ -26,6 +26,8 @@ type exchange struct {
 	heard context.Context
 	// lifted is the message's arguments, or nil.
 	lifted []byte
+	// endless marks a subscription, whose answer is not waited for.
+	endless bool
 	// withdrawn says that the client cancelled the request.
 	withdrawn atomic.Bool
 
@@ -48,8 +50,8 @@ func (x *exchange) attached() *auth.TokenInfo {
 	return &auth.TokenInfo{Extra: map[string]any{"exchange": x}}
 }
 
-func exchangeOf(request *mcp.CallToolRequest) *exchange {
-	return request.Extra.TokenInfo.Extra["exchange"].(*exchange)
+func exchangeOf(request mcp.Request) *exchange {
+	return request.GetExtra().TokenInfo.Extra["exchange"].(*exchange)
 }
 
 // value gives what to put in a reply so that the client gets this JSON.

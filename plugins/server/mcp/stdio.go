@@ -116,8 +116,7 @@ func (c *stdioConn) decode(line []byte) jsonrpc.Message {
 		c.refuse(id.Raw(), jsonrpc.CodeInvalidRequest, `a request has "jsonrpc": "2.0", a method, and an id that is a number or text`)
 		return nil
 	}
-	// A subscription is never answered, so it is not waited for.
-	if id.IsValid() && frame.Method != "subscriptions/listen" && !c.expect(id, x) {
+	if x.endless = frame.Method == "subscriptions/listen"; id.IsValid() && !c.expect(id, x) {
 		c.refuse(id.Raw(), jsonrpc.CodeInvalidRequest, "that id is in use, or the server is stopping")
 		return nil
 	}
@@ -131,7 +130,9 @@ func (c *stdioConn) expect(id jsonrpc.ID, x *exchange) bool {
 		return false
 	}
 	c.pending[id] = x
-	c.unanswered++
+	if !x.endless {
+		c.unanswered++
+	}
 	return true
 }
 
@@ -177,7 +178,9 @@ func (c *stdioConn) Write(_ context.Context, message jsonrpc.Message) error {
 	if x == nil {
 		return c.send(line)
 	}
-	defer c.noteAnswered()
+	if !x.endless {
+		defer c.noteAnswered()
+	}
 	if x.withdrawn.Load() {
 		return nil
 	}
