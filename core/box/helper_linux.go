@@ -21,6 +21,7 @@ type helper struct {
 	pid  int
 	conn wire.Conn
 	*poller
+	stock stock
 }
 
 func startHelper(namespaces, confined, ownUser bool) (*helper, error) {

@@ -194,6 +194,7 @@ func (b *Box) Close() {
 	groups := slices.DeleteFunc([]string{limits.MemoryGroup, limits.CPUGroup, limits.ProcessesGroup}, func(group string) bool { return group == "" })
 	helper := b.helper
 	b.helper, b.broken = nil, true
+	helper.stock.discard()
 	if len(groups) > 0 {
 		helper.awaitCleanUp()
 	}

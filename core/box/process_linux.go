@@ -27,8 +27,8 @@ type Process struct {
 // Begin starts a program whose standard input stays open. Of the command's
 // streams, all that counts is whether it has a Reply.
 func (b *Box) Begin(command Command) (*Process, error) {
-	var pipe [2]int
-	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+	pipe, err := newPipe()
+	if err != nil {
 		return nil, b.couldNotStart(err)
 	}
 	p := &Process{running: &running{Box: b, command: &command, input: &pipe[0]}, feed: pipe[1]}
@@ -37,6 +37,7 @@ func (b *Box) Begin(command Command) (*Process, error) {
 		return nil, b.couldNotStart(err)
 	}
 	p.attach(Command{})
+	p.restock()
 	return p, nil
 }
 

@@ -22,6 +22,8 @@ type running struct {
 	relays  relays
 	// input, if set, is a descriptor that becomes standard input.
 	input *int
+	// stocks is for a run with pipes that nothing can write to once it is over. Closing them can wait.
+	stocks bool
 	// cutOff is set once a writer has failed.
 	cutOff bool
 	// hasRefusals is set while the helper has refused destinations to tell of.
@@ -37,12 +39,13 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
-	r := &running{Box: b, command: &command}
+	r := &running{Box: b, command: &command, stocks: b.Isolated() && command.Window == nil && !command.Forks}
 	defer r.finish()
 	if err := r.start(); err != nil {
 		return Exit{}, b.couldNotStart(err)
 	}
 	defer context.AfterFunc(ctx, func() { r.stop(false) })()
+	r.restock()
 	end, kept, err := r.follow()
 	return r.conclude(ctx, end, kept, err)
 }

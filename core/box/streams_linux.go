@@ -45,27 +45,26 @@ func (r *running) openPipes() (stdin int, descriptors []int, err error) {
 		writers = append(writers, r.command.Reply)
 	}
 	for _, to := range writers {
-		var pipe [2]int
-		if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		pipe, err := takeOrMake(&r.stock.outputs, r.newOutput)
+		if err != nil {
 			return stdin, nil, err
 		}
 		descriptors = append(descriptors, pipe[1])
-		if err := r.watch(pipe[0], pipe[1], to); err != nil {
-			return stdin, nil, err
-		}
+		r.watch(pipe, to)
 	}
 	return stdin, descriptors, nil
 }
 
-// watch reads from fd for the rest of the run, and then closes both descriptors.
-func (r *running) watch(fd, otherEnd int, to io.Writer) error {
-	r.outputs = append(r.outputs, &output{fd: fd, to: to})
+// watch reads from a pipe or terminal for the rest of the run, and then has both ends closed.
+func (r *running) watch(ends pipe, to io.Writer) {
+	r.outputs = append(r.outputs, &output{fd: ends[0], to: to})
 	r.release = append(r.release, func() {
-		r.remove(fd)
-		unix.Close(fd)
-		unix.Close(otherEnd)
+		if r.stocks {
+			r.stock.spent = append(r.stock.spent, ends)
+		} else {
+			r.closeOutput(ends)
+		}
 	})
-	return errors.Join(setNonblocking(fd), r.add(fd))
 }
 
 func setNonblocking(fd int) error {
@@ -78,8 +77,8 @@ func (r *running) openStdin() (int, error) {
 	if r.input != nil {
 		return *r.input, nil
 	}
-	var pipe [2]int
-	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+	pipe, err := takeOrMake(&r.stock.inputs, newPipe)
+	if err != nil {
 		return -1, err
 	}
 	from, size := r.command.Stdin, 0
@@ -99,7 +98,7 @@ func (r *running) openStdin() (int, error) {
 		_, err := io.Copy(descriptor(pipe[1]), from)
 		return pipe[0], err
 	}
-	err := setNonblocking(pipe[1])
+	err = setNonblocking(pipe[1])
 	feed := os.NewFile(uintptr(pipe[1]), "stdin")
 	r.release = append(r.release, func() { _ = feed.Close() })
 	go pour(feed, from)

@@ -31,7 +31,8 @@ func (r *running) joinTerminal(sides []int) error {
 		wire.CloseAll(sides)
 		return unix.EMFILE
 	}
-	if err := r.watch(sides[0], sides[1], r.command.Stdout); err != nil {
+	r.watch(pipe(sides), r.command.Stdout)
+	if err := r.listenTo(sides[0]); err != nil {
 		return err
 	}
 	var files []*os.File

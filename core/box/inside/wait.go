@@ -3,6 +3,7 @@
 package inside
 
 import (
+	"runtime"
 	"time"
 	"unsafe"
 
@@ -33,6 +34,7 @@ func await(waits []unix.PollFd, patience time.Duration) {
 		if errno != unix.EINTR {
 			break
 		}
+		runtime.Gosched() // The signal asks for this, and later it would hold up a run.
 	}
 	_, _ = unix.Poll(waits, int(patience.Milliseconds())) // Callers look at what is ready, and wait again.
 }
