@@ -89,6 +89,11 @@ func BenchmarkMCP(b *testing.B) {
 		}
 		c.run(b)
 	}
+	// Together, these two are the least that a call could take.
+	input := claim(100)
+	for name, part := range map[string]side{"the program alone": bareCat(input), "no program": refusing("ael mcp", ours)} {
+		comparison{name: "MCP, " + name, rounds: 1000, ours: part, baseline: echoing(mcpBaseline, baseline, input)}.run(b)
+	}
 }
 
 func BenchmarkMCPStart(b *testing.B) {

@@ -23,12 +23,16 @@ func BenchmarkServedPeer(b *testing.B) {
 	must(b, err)
 	p.Write("ael.cue", string(declared)+`calls: echo: limits: {memory: "100MiB", processes: 50}`)
 	input := claim(100)
-	ours := echoing("HTTP", overHTTP(b, p.Serve("--http", anyPort)), input)
+	call := overHTTP(b, p.Serve("--http", anyPort))
 	for _, load := range loads[:2] {
 		comparison{
 			name: "Served, peer, " + load.name, rounds: load.rounds, gap: load.gap, target: 0.25,
-			ours: ours, baseline: judging(b, address, input),
+			ours: echoing("HTTP", call, input), baseline: judging(b, address, input),
 		}.run(b)
+	}
+	// Together, these two are the least that a call could take.
+	for name, part := range map[string]side{"the program alone": bareCat(input), "no program": refusing("HTTP", call)} {
+		comparison{name: "Served, peer, " + name, rounds: 300, ours: part, baseline: judging(b, address, input)}.run(b)
 	}
 }
 

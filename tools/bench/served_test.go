@@ -51,6 +51,16 @@ func echoing(name string, call client, input []byte) side {
 	}}
 }
 
+// refusing crosses the channel and the core, and starts nothing.
+func refusing(name string, call client) side {
+	return side{name, func() error {
+		if answer, err := call([]byte(`{}`)); err != nil || !bytes.Contains(answer, []byte("bad_input")) {
+			return fmt.Errorf("it answered %.300q: %w", answer, err)
+		}
+		return nil
+	}}
+}
+
 func must(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {
