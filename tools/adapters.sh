@@ -11,3 +11,6 @@ javac -source 17 -target 17 -Xlint:-options --add-exports java.base/sun.launcher
 sdk=$(dotnet --list-sdks | sed -nE '$s|(.*) \[(.*)\]|\2/\1|p')
 dotnet exec "$sdk/Roslyn/bincore/csc.dll" -nologo -noconfig -nostdlib -deterministic -optimize -target:library \
   -r:"$sdk/ref/netstandard.dll" -out:dotnet/warm/AelWarm.dll dotnet/warm/AelWarm.cs
+
+# A test tells by these that a source has changed since it was compiled.
+sha256sum jvm/warm/AelWarm.{java,class} dotnet/warm/AelWarm.{cs,dll} >adapters.sha256

@@ -1,6 +1,8 @@
 package warm
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,4 +122,17 @@ func TestAWarmDotnetProgramEqualsAColdOne(t *testing.T) {
 	}
 	written, _ := os.ReadFile(filepath.Join(p.Dir, "out", "began"))
 	equal(t, "runs that began", len(written), 2+3*3+4*2)
+}
+
+// The adapters are committed compiled, and ael explain shows their sources.
+func TestTheCompiledAdaptersAreOfTheirSources(t *testing.T) {
+	folder := filepath.Join(rig.Checkout(), "plugins", "execution")
+	listed, err := os.ReadFile(filepath.Join(folder, "adapters.sha256"))
+	equal(t, "reading the sums", err, nil)
+	equal(t, "files listed", strings.Count(string(listed), "\n"), 4)
+	for line := range strings.Lines(string(listed)) {
+		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		data, _ := os.ReadFile(filepath.Join(folder, name))
+		equal(t, name+" has changed: run tools/adapters.sh", fmt.Sprintf("%x", sha256.Sum256(data)), sum)
+	}
 }

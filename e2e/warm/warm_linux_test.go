@@ -70,13 +70,14 @@ func TestAWarmPythonScriptEndsAsAColdOneDoes(t *testing.T) {
 func TestOtherWarmPythonProgramsEqualColdOnes(t *testing.T) {
 	s := serve(t, both("module", `_python & {module: "tool", args: ["x"]}`)+
 		both("function", `_python & {program: "function.py", entry: "half", input: n: int, args: [{from: "n"}]}`)+
+		both("hinted", `_python & {program: "function.py", entry: "third", input: n: int, args: [{from: "n"}]}`)+
 		both("broken", `_python & {program: "broken.py"}`)+both("missing", `_python & {program: "missing.py"}`)+
 		both("shadow", `_python & {program: "shadow/main.py"}`)+both("talks", `_python & {program: "talks.py"}`)+
 		both("ordered", `_python & {program: "ordered.py"}`)+
 		both("file", `_python & {program: "file.py", resultFile: "r.json", args: [{resultFile: true}], result: [int]}`),
 		map[string]string{
 			"tool/__init__.py": "print('package')", "tool/__main__.py": "import sys, csv\nprint(__name__, __package__, sys.argv, sys.path[0])\n1/0",
-			"function.py": "import fractions\nprint('loaded')\ndef half(n): return 10 // n",
+			"function.py": "import fractions\nprint('loaded')\ndef half(n): return 10 // n\ndef third(n: list[int] | int): return {n: b'x'}",
 			"broken.py":   "import json\nx = (1,\n", "missing.py": "import json\nimport no_such_module\n",
 			"shadow/main.py": "import struct, base64\nprint(struct.OWN)", "shadow/struct.py": "OWN = 1\nprint('own struct')",
 			"talks.py":   "import json\nimport this\nprint('after')",
@@ -86,6 +87,7 @@ func TestOtherWarmPythonProgramsEqualColdOnes(t *testing.T) {
 	s.alike("\x00tool\x00", run.Failed, "module", "")
 	s.alike("function.py", run.OK, "function", `{"n":2}`)
 	s.alike("function.py", run.Failed, "function", `{"n":0}`)
+	s.alike("\x00third\x00", run.OK, "hinted", `{"n":2}`)
 	s.alike("broken.py", run.Failed, "broken", "")
 	s.alike("missing.py", run.Failed, "missing", "")
 	for call, script := range map[string]string{"shadow": "shadow/main.py", "talks": "talks.py", "ordered": "ordered.py", "file": "file.py"} {

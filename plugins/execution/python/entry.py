@@ -17,6 +17,9 @@ with open(os.devnull, "rb", buffering=0) as nothing:
     os.dup2(nothing.fileno(), 0)
 PLAIN_HINTS = (int, float, str, bool, list, dict, None, "int", "float", "str", "bool", "list", "dict", "None")
 CONVERTED_KEY = re.compile(r'"(?:[-\d][-+.\de]*|true|false|null)": ')
+DECODER, ENCODER = json.JSONDecoder(), json.JSONEncoder(allow_nan=False)
+# A warm start gives these two.
+COMPILED, await_call = globals().get("COMPILED", {}), globals().pop("await_call", id)
 loop = None
 
 
@@ -48,24 +51,28 @@ def find(owner: object, name: str) -> object:
 
 def encode(result: object) -> str:
     try:
-        reply = json.dumps({"result": result}, allow_nan=False)
+        reply = ENCODER.encode({"result": result})
         if not CONVERTED_KEY.search(reply):  # The keys 1 and "1" would collide.
             return reply
     except (TypeError, ValueError):
         pass
     if "encoded" not in globals():
-        exec(VALUES_SOURCE, globals())
+        exec(COMPILED.get(VALUES_SOURCE, VALUES_SOURCE), globals())
     return encoded(result)
+
+
+def has_rich_hints(function: object) -> bool:
+    return any(hint not in PLAIN_HINTS for name, hint in getattr(function, "__annotations__", {}).items() if name != "return")
 
 
 def call(function: object, line: bytes) -> object:
     global loop
-    if any(hint not in PLAIN_HINTS for name, hint in getattr(function, "__annotations__", {}).items() if name != "return"):
+    if hinted:
         if "hinted_arguments" not in globals():
-            exec(HINTS_SOURCE, globals())
+            exec(COMPILED.get(HINTS_SOURCE, HINTS_SOURCE), globals())
         args, keywords = hinted_arguments(function, line)
     else:
-        request = json.loads(line)
+        request = DECODER.raw_decode(line.decode("utf-8", "surrogatepass"))[0]
         args, keywords = request.get("args", ()), request.get("keywords", {})
     result = function(*args, **keywords)
     if hasattr(result, "__await__"):
@@ -88,10 +95,11 @@ try:
     try:
         load = prepare()
     finally:
-        globals().pop("await_call", id)(requests.fileno())  # A warm start gives that function.
+        await_call(requests.fileno())
     function, broken = load(), None
     for name in entry.split("."):
         function = find(function, name)
+    hinted = has_rich_hints(function)
 except Exception as error:
     broken = failure(error)
 for line in requests:

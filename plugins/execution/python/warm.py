@@ -80,6 +80,8 @@ sys.argv[:] = [program or "-m"]
 if entry:
     __import__("json"), __import__("re")
     code = compile(entry_source, "<string>", "exec", dont_inherit=True)
+    # Its first two constants are the sources that it runs when a function needs them.
+    compiled = {source: compile(source, "<string>", "exec", dont_inherit=True) for source in code.co_consts[:2]}
 elif module_name:
     __import__("runpy")
 if own_folder:
@@ -98,7 +100,7 @@ vars(main).update({name: value for name, value in AS_STARTED.items() if name.sta
 sys.modules["__main__"] = main
 if entry:
     sys.argv[:], sys.path[: len(own_folder)] = ["-c", program, module_name, entry], own_folder
-    main.await_call = await_call
+    main.await_call, main.COMPILED = await_call, compiled
 elif program:
     code = compile_program()
     main.__file__, main.__cached__ = program, None
