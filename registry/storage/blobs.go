@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -137,6 +138,8 @@ type upload struct {
 	size    int64
 	// offset is where the client means to write, or -1.
 	offset int64
+	// fault is the disk's. It waits for Commit or Close, since ociserver would blame the client for Write's.
+	fault error
 }
 
 func (u *upload) ID() string     { return u.id }
@@ -158,9 +161,11 @@ func (u *upload) Write(data []byte) (int, error) {
 	if u.size+int64(len(data)) > u.storage.maxBlob {
 		return 0, errors.Join(TooLarge("blob", u.storage.maxBlob), u.Cancel())
 	}
-	written, err := u.file.Write(data)
-	u.size += int64(written)
-	return written, err
+	if u.fault == nil {
+		_, u.fault = u.file.Write(data)
+	}
+	u.size += int64(len(data))
+	return len(data), nil
 }
 
 // TooLarge is the error for content past a limit.
@@ -170,6 +175,9 @@ func TooLarge(what string, limit int64) error {
 }
 
 func (u *upload) Commit(promised digest.Digest) (ociregistry.Descriptor, error) {
+	if u.fault != nil {
+		return ociregistry.Descriptor{}, errors.Join(u.fault, u.Cancel())
+	}
 	actual, err := digest.SHA256.FromReader(io.NewSectionReader(u.file, 0, u.size))
 	if err == nil && actual != promised {
 		err = ociregistry.ErrDigestInvalid
@@ -191,7 +199,7 @@ func (u *upload) Cancel() error { return missingAs(nil, os.Remove(u.file.Name())
 func (u *upload) Close() error {
 	defer u.storage.uploading.Delete(u.id)
 	if err := u.file.Close(); !errors.Is(err, os.ErrClosed) && !errors.Is(err, os.ErrInvalid) {
-		return err
+		return cmp.Or(u.fault, err)
 	}
-	return nil
+	return u.fault
 }
