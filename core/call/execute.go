@@ -32,7 +32,9 @@ func (a *attempt) execute(ctx context.Context, bound binding) error {
 		exit, err = confinement.run(ctx, command)
 	}
 	outOfTurn := errors.Is(err, box.ErrOutOfTurn)
-	if err != nil && !outOfTurn {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return a.interruption(ctx)
+	} else if err != nil && !outOfTurn {
 		return run.AsProblem(err, run.NotStarted).At(a.call.At("program"))
 	}
 	a.note(exit, enforcedBy(confinement.Box))

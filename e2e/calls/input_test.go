@@ -61,6 +61,10 @@ calls: table: _sh & {command: "printf '%10000s\\n' | tr ' ' h; yes | head -n 100
 	wantIn(t, p.Call(run.Limit, "table").Error.Message, "as JSON", "64MiB")
 }
 
+func TestADeadlineTooShortToStartIsADeadline(t *testing.T) {
+	shell(t, echo).Call(run.Deadline, "echo", "name=a", "--limit", "deadline=1ns")
+}
+
 func TestAHugeSourceIsRefusedUnread(t *testing.T) {
 	p := shell(t, echo)
 	p.Call(run.OK, "echo", "name=a")

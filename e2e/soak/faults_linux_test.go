@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ael-lang/ael/e2e/rig"
 )
 
@@ -51,15 +53,17 @@ var faults = []fault{
 	{"break the project", rounds, (*site).breakProject, loads},
 }
 
-// misbehave goes through this round's faults in random order, with calm between them, for at least a while.
+// misbehave goes through this round's faults in random order, with calm between them, for a while.
+// The first round leaves none out.
 func (s *site) misbehave(random *rand.Rand, round int, while time.Duration) {
-	for end := time.Now().Add(while); time.Now().Before(end); {
+	calm := min(while/20, 2*time.Second)
+	for end := time.Now().Add(while); time.Now().Before(end); time.Sleep(calm) {
 		for _, i := range random.Perm(len(faults)) {
-			if f := faults[i]; round <= f.lastRound {
-				time.Sleep(min(while/20, 2*time.Second))
+			if f := faults[i]; round <= f.lastRound && strings.Contains(f.name, *only) && (round == 0 || time.Now().Before(end)) {
 				began := time.Now()
 				f.do(s, random)
 				s.upsets = append(s.upsets, upset{f, began, time.Now()})
+				time.Sleep(calm)
 			}
 		}
 	}
@@ -91,9 +95,18 @@ func (s *site) below(server string, words ...string) []int {
 	})
 }
 
+// kill waits for the end of each of its threads.
 func (s *site) kill(pid int) {
-	_ = syscall.Kill(pid, syscall.SIGKILL)
-	rig.Eventually(s.t, "a killed process has ended", func() bool { return commandOf(pid) == "" })
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return // It has ended by itself.
+	}
+	defer unix.Close(process)
+	_ = unix.PidfdSendSignal(process, unix.SIGKILL, nil, 0)
+	rig.Eventually(s.t, "a killed process has ended", func() bool {
+		ended, _ := unix.Poll([]unix.PollFd{{Fd: int32(process), Events: unix.POLLIN}}, 0)
+		return ended > 0
+	})
 }
 
 func (s *site) packs() []int { return s.below("server", "server/") }

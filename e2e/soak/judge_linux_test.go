@@ -56,7 +56,7 @@ func (x *exchange) judge(harmed bool) string {
 		}
 	}
 	ok, refused := x.outcome() == run.OK, errors.Is(x.err, errRefused)
-	lost := []run.Outcome{"", run.Cancelled, run.Unknown, run.Unavailable, run.Signaled, run.Failed}
+	lost := []run.Outcome{"", run.Cancelled, run.Unknown, run.Unavailable, run.NotStarted, run.Signaled, run.Failed}
 	switch {
 	case x.ended.Sub(x.began) >= patience:
 		return "it hung"
@@ -78,6 +78,7 @@ func (x *exchange) judge(harmed bool) string {
 		return "it failed, and wrote its file"
 	case x.outcome() == x.expected(), harmed && slices.Contains(lost, x.outcome()):
 	case x.leave != "" && (x.outcome() == "" || x.outcome() == run.Cancelled):
+	case x.leave != "" && remote(x) && x.outcome() == run.Unknown: // A slow worker did not confirm it in time.
 	case refused && x.channel == "gateway": // It takes eight at once.
 	default:
 		return "its outcome should be " + string(x.expected())

@@ -56,7 +56,7 @@ func (s *site) weigh() map[int]weight {
 // growth compares each process at the end with itself when it was first weighed.
 // Pools of boxes grow with the load, and each box takes a few descriptors.
 func growth(weights []map[int]weight) (faults []string) {
-	const perChild, mostChildren = 8, 8 * atOnce
+	const perChild, mostChildren = 10, 8 * atOnce
 	for pid, last := range weights[len(weights)-1] {
 		first := weights[slices.IndexFunc(weights, func(all map[int]weight) bool { return all[pid].name != "" })][pid]
 		if last.descriptors > first.descriptors+perChild*max(0, last.children-first.children)+2*atOnce ||

@@ -2,9 +2,11 @@ package soak
 
 import (
 	"flag"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,9 +17,10 @@ import (
 )
 
 var (
-	length = flag.Duration("for", time.Second, "how long the load lasts, at least")
+	length = flag.Duration("for", 3*time.Second, "how long the load lasts, at least")
 	rate   = flag.Int("rate", 20, "the most requests in a second")
 	seed   = flag.Uint64("seed", 1, "decides the requests and the faults")
+	only   = flag.String("only", "", "leaves out the faults whose names lack this text")
 )
 
 const (
@@ -40,7 +43,7 @@ func TestSoak(t *testing.T) {
 		stop()
 		s.tryEveryRoute()
 		weights = append(weights, s.weigh())
-		t.Logf("after round %d: %v", round+1, weights[round])
+		t.Logf("after round %d, at %s: %v", round+1, time.Now().Format(time.TimeOnly), slices.Collect(maps.Values(weights[round])))
 	}
 	s.complain(growth(weights)...)
 	s.stop()
@@ -63,7 +66,7 @@ func startApart(t *testing.T) {
 		"$@"`
 	limit := *length + 10*time.Minute
 	command := exec.Command("sh", "-c", script, "sh", os.Args[0], "-test.run=^TestSoak$", "-test.v", "-test.timeout="+limit.String())
-	for _, name := range []string{"for", "rate", "seed"} {
+	for _, name := range []string{"for", "rate", "seed", "only"} {
 		command.Args = append(command.Args, "-"+name+"="+flag.Lookup(name).Value.String())
 	}
 	// The programs and the project must not lie under the folder that each box replaces.
