@@ -61,6 +61,9 @@ func (b *Box) Isolated() bool { return false }
 // Usable is always so here.
 func (b *Box) Usable() bool { return true }
 
+// Replaced is empty, since nothing is granted.
+func (b *Box) Replaced() []string { return nil }
+
 // Close removes the private folders.
 func (b *Box) Close() { b.remove() }
 

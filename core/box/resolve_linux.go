@@ -75,3 +75,13 @@ func stampOf(name string, listed bool) stamp {
 }
 
 func (s stamp) holds() bool { return s == stampOf(s.Path, s.listed) }
+
+// Replaced lists the granted paths that have come to name another file, which is not granted.
+func (b *Box) Replaced() (paths []string) {
+	for _, s := range b.stamps {
+		if !s.listed && !s.holds() {
+			paths = append(paths, s.Path)
+		}
+	}
+	return paths
+}

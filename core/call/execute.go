@@ -47,7 +47,7 @@ func (a *attempt) execute(ctx context.Context, bound binding) error {
 	}
 	if err != nil {
 		out.showResultStream(&a.envelope, &a.secrets)
-		return a.afterFault(confinement, err)
+		return a.afterFault(confinement, a.blameReplaced(confinement.Box, err, a.said(bound.dialog)))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/ael-lang/ael/core/box"
@@ -56,4 +57,18 @@ func (a *attempt) failed(exit box.Exit, said string, printed []byte) *run.Proble
 		problem.Hint = fmt.Sprintf("if that is no failure for this program, declare success: [0, %d]", exit.Code)
 	}
 	return problem
+}
+
+// blameReplaced corrects the hint for a program that was denied a file which was saved anew as it ran.
+func (a *attempt) blameReplaced(b *box.Box, err error, said string) error {
+	problem := run.AsProblem(err, "")
+	if said += problem.Message; problem.Outcome != run.Failed || !tellsOfDenial(strings.ToLower(said)) {
+		return err
+	}
+	for _, path := range b.Replaced() {
+		if strings.Contains(said, filepath.Base(path)) {
+			return problem.Hintf("%s was replaced during the run, and a grant holds for the file that was there at the start; call again", a.project.Relative(path))
+		}
+	}
+	return err
 }

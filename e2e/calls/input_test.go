@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ael-lang/ael/e2e/rig"
 	"github.com/ael-lang/ael/schemas/run"
 )
 
@@ -63,6 +64,28 @@ calls: table: _sh & {command: "printf '%10000s\\n' | tr ' ' h; yes | head -n 100
 
 func TestADeadlineTooShortToStartIsADeadline(t *testing.T) {
 	shell(t, echo).Call(run.Deadline, "echo", "name=a", "--limit", "deadline=1ns")
+}
+
+func TestAFileReplacedDuringTheRunIsNamed(t *testing.T) {
+	p := shell(t, `calls: late: _sh & {
+	command: "touch out/begun; until [ -e out/go ]; do sleep 0.01; done; cat rates"
+	permissions: {read: ["rates"], write: ["out"]}
+}`)
+	for _, name := range []string{"rates", "next", "out/.keep"} {
+		p.Write(name, "")
+	}
+	command, said := p.Command("call", "late"), &rig.Output{}
+	command.Stderr = said
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "it has begun", func() bool { return p.Has("out/begun") })
+	if err := os.Rename(filepath.Join(p.Dir, "next"), filepath.Join(p.Dir, "rates")); err != nil {
+		t.Fatal(err)
+	}
+	p.Write("out/go", "")
+	_ = command.Wait()
+	wantIn(t, said.String(), "rates was replaced during the run")
 }
 
 func TestAHugeSourceIsRefusedUnread(t *testing.T) {

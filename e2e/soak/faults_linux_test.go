@@ -32,6 +32,7 @@ type upset struct {
 	began, ended time.Time
 }
 
+func all(*exchange) bool      { return true }
 func served(x *exchange) bool { return x.channel != "cli" && x.channel != "stdio" }
 func remote(x *exchange) bool { return x.call == "far" || x.call == "pooled" }
 func loads(x *exchange) bool  { return x.channel == "cli" }
@@ -44,12 +45,14 @@ var faults = []fault{
 		s.awaitWorkers()
 	}, remote},
 	{"kill the broker", rounds, func(s *site, _ *rand.Rand) { s.broker.Crash(); s.awaitWorkers() }, func(x *exchange) bool { return x.call == "pooled" }},
-	{"kill boxes", rounds, func(s *site, random *rand.Rand) { s.killSome(random, "ael-box") }, func(*exchange) bool { return true }},
-	{"kill programs", rounds, func(s *site, random *rand.Rand) { s.killSome(random, "python", "work.sh") }, func(*exchange) bool { return true }},
+	{"kill boxes", rounds, func(s *site, random *rand.Rand) { s.killSome(random, "ael-box") }, all},
+	{"kill programs", rounds, func(s *site, random *rand.Rand) { s.killSome(random, "python", "work.sh") }, all},
 	{"fill the disk", rounds, (*site).fillDisk, func(x *exchange) bool {
 		return x.call == "save" || x.channel == "long" || remote(x) || x.call == "chain"
 	}},
-	{"edit", rounds, (*site).edit, func(*exchange) bool { return false }},
+	{"edit the project", rounds, func(s *site, random *rand.Rand) { s.edit(random, "ael.cue", "work.ael") }, func(*exchange) bool { return false }},
+	// A run that is just starting has been granted the old file.
+	{"replace a program", rounds, func(s *site, random *rand.Rand) { s.edit(random, "work.py", "work.sh") }, all},
 	{"break the project", rounds, (*site).breakProject, loads},
 }
 
@@ -150,8 +153,8 @@ func (s *site) replace(name, text string) {
 	check(s.t, os.Rename(s.path(".next"), s.path(name)))
 }
 
-func (s *site) edit(random *rand.Rand) {
-	name := pick(random, "ael.cue", "work.ael", "work.py", "work.sh")
+func (s *site) edit(random *rand.Rand, among ...string) {
+	name := pick(random, among...)
 	mark := "\n# edit "
 	if name == "ael.cue" {
 		mark = "\ncalls: kept: env: EDIT: "

@@ -75,13 +75,13 @@ func invent(random *rand.Rand) *exchange {
 // startLoad sends requests until stop, which waits for their ends.
 func (s *site) startLoad(round int) (stop func()) {
 	ctx, cancel := context.WithCancel(s.t.Context())
-	var all sync.WaitGroup
-	all.Go(func() {
+	var senders sync.WaitGroup
+	senders.Go(func() {
 		random, room := rand.New(rand.NewPCG(*seed, uint64(round)+1)), make(chan struct{}, atOnce)
 		for ticks := time.Tick(time.Second / time.Duration(*rate)); ctx.Err() == nil; <-ticks {
 			x, pries := invent(random), random.IntN(4) == 0
 			room <- struct{}{}
-			all.Go(func() {
+			senders.Go(func() {
 				if s.send(x); pries {
 					s.pry(x)
 				}
@@ -91,7 +91,7 @@ func (s *site) startLoad(round int) (stop func()) {
 	})
 	stop = func() {
 		cancel()
-		all.Wait()
+		senders.Wait()
 	}
 	s.t.Cleanup(stop)
 	return stop
