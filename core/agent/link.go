@@ -73,7 +73,7 @@ type frame struct {
 // NewLink makes a link, which works while [Link.Serve] runs.
 func NewLink(in io.Reader, out io.Writer, hangUp func()) *Link {
 	return &Link{
-		in: bufio.NewReader(in), out: out, hangUp: hangUp, gone: make(chan struct{}), turn: make(chan struct{}, 1),
+		in: bufio.NewReader(eager(in)), out: out, hangUp: hangUp, gone: make(chan struct{}), turn: make(chan struct{}, 1),
 		asked: map[uint64]*question{}, answered: map[uint64]*answering{},
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Each side makes this many requests in turn, so that what starts them counts for little.
-const edgeRequests = 2000
+const edgeRequests = 4000
 
 const edgeSource = `
 edge e(Job) -> Job { mode: request; }
@@ -45,7 +45,7 @@ func BenchmarkEdge(b *testing.B) {
 		target           float64
 	}{{"in one process", "together", 0.1}, {"between processes", "process", 1}, {"over the network", "network", 4}} {
 		ours := echoing(row.name, overHTTP(b, p.Serve("--http", anyPort, "--deployment", row.deployment)), []byte(`{"id":"c-1","n":7}`))
-		comparison{name: fmt.Sprintf("Edge, %s: %d requests", row.name, edgeRequests), rounds: 20, target: row.target, ours: ours, baseline: baseline}.run(b)
+		comparison{name: fmt.Sprintf("Edge, %s: %d requests", row.name, edgeRequests), rounds: 11, target: row.target, ours: ours, baseline: baseline}.run(b)
 	}
 }
 

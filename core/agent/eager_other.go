@@ -1,0 +1,7 @@
+//go:build !linux
+
+package agent
+
+import "io"
+
+func eager(in io.Reader) io.Reader { return in }
