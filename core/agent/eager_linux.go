@@ -30,10 +30,10 @@ func (r *eagerReader) Read(data []byte) (size int, err error) {
 	began := time.Now()
 	closed := r.file.Read(func(fd uintptr) (done bool) {
 		for {
-			if size, err = syscall.Read(int(fd), data); err != syscall.EAGAIN && err != syscall.EINTR { //nolint:errorlint // It is a bare errno.
+			if size, err = syscall.Read(int(fd), data); err != syscall.EAGAIN && err != syscall.EINTR {
 				return true
 			}
-			if err == syscall.EAGAIN && (!r.quick || time.Since(began) > eagerFor) { //nolint:errorlint // The same.
+			if err == syscall.EAGAIN && (!r.quick || time.Since(began) > eagerFor) {
 				return false
 			}
 			_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // The writer may be waiting for this core.
