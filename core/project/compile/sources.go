@@ -102,6 +102,10 @@ func (c *compiler) readSource(path, wantedAt string) []*ast.File {
 		c.addSyntaxErrors(err)
 		return nil
 	}
+	// Types are compiled by CUE's usual rules for closed records.
+	if file.Pos().Experiment().ExplicitOpen {
+		c.add(place(file.Pos()), "@experiment(explicitopen) is not supported").hint("remove it, and extend a definition by embedding it: {#A, b: int}")
+	}
 	files := []*ast.File{file}
 	for _, list := range includes {
 		files = append(files, c.readIncludes(list)...)
