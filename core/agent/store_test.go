@@ -44,7 +44,7 @@ func TestAValueThatWasLeftIsNoPartOfTheRunThatDeliversIt(t *testing.T) {
 	sender := NewSender(ctx, run.Live{})
 	err = sender.Resume(r, "")
 	sender.Send(ctx, r, &run.Request{Input: []byte("2")}, run.Live{})
-	if sender.Wait(); err != nil || fmt.Sprint(seen) != "[<nil> this run]" {
+	if sender.Wait() != nil || err != nil || fmt.Sprint(seen) != "[<nil> this run]" {
 		t.Errorf("got %v, %v", seen, err)
 	}
 }

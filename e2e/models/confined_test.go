@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -70,4 +71,18 @@ func TestAConfinedPackReadsTheAuthorityThatIsNamed(t *testing.T) {
 	p.Write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	p.Env = append(p.Env, "SSL_CERT_FILE=ca.pem")
 	ask(t, p, run.OK, "chat")
+}
+
+func TestAHostWithoutNamespacesRefusesAModelUnlessItMayReachAnyNetwork(t *testing.T) {
+	t.Parallel()
+	e := newEndpoint(t)
+	e.script(says("hello"))
+	for declared, want := range map[string]string{"": `declare network: "any"`, `models: main: network: "any"`: `"result":"hello"`} {
+		// The limit is that of a user namespace made for the purpose. Its root needs no other, until it has no capabilities.
+		command := newProject(t, e, plainDeclarations+declared, plainNodes).Command("run", "chat", "--json")
+		command.Path, _ = exec.LookPath("unshare")
+		command.Args = append([]string{"unshare", "--map-root-user", "sh", "-c", `echo 0 >/proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-all "$@"`, "sh"}, command.Args...)
+		output, _ := command.CombinedOutput()
+		wantIn(t, strings.ReplaceAll(string(output), `\"`, `"`), want)
+	}
 }
