@@ -152,18 +152,20 @@ var loads = []load{
 func BenchmarkServed(b *testing.B) {
 	server := serveEveryChannel(b)
 	for _, channel := range servedChannels {
-		call := channel.connect(b, server)
-		for _, load := range loads {
-			input := claim(load.size)
-			c := comparison{
-				name: "Served, " + channel.name + ", " + load.name, rounds: load.rounds, gap: load.gap,
-				ours: echoing(channel.name, call, input), baseline: bareCat(input),
+		b.Run(channel.name, func(b *testing.B) {
+			call := channel.connect(b, server)
+			for _, load := range loads {
+				input := claim(load.size)
+				c := comparison{
+					name: "Served, " + channel.name + ", " + load.name, rounds: load.rounds, gap: load.gap,
+					ours: echoing(channel.name, call, input), baseline: bareCat(input),
+				}
+				if load.size == 100 {
+					c.target, c.targetP99 = 2, 3
+				}
+				c.run(b)
 			}
-			if load.size == 100 {
-				c.target, c.targetP99 = 2, 3
-			}
-			c.run(b)
-		}
+		})
 	}
 }
 
