@@ -78,6 +78,11 @@ func BenchmarkMCP(b *testing.B) {
 	}
 	launchOurs, launchBaseline := mcpServers(b)
 	ours, baseline := connect(launchOurs), connect(launchBaseline)
+	// Together, these two are the least that a call could take. They come first: large values leave Node slower.
+	small := claim(100)
+	for name, part := range map[string]side{"the program alone": bareCat(small), "no program": refusing("ael mcp", ours)} {
+		comparison{name: "MCP, " + name, rounds: 1000, ours: part, baseline: echoing(mcpBaseline, baseline, small)}.run(b)
+	}
 	for _, load := range loads {
 		input := claim(load.size)
 		c := comparison{
@@ -88,11 +93,6 @@ func BenchmarkMCP(b *testing.B) {
 			c.target = 0.5
 		}
 		c.run(b)
-	}
-	// Together, these two are the least that a call could take.
-	input := claim(100)
-	for name, part := range map[string]side{"the program alone": bareCat(input), "no program": refusing("ael mcp", ours)} {
-		comparison{name: "MCP, " + name, rounds: 1000, ours: part, baseline: echoing(mcpBaseline, baseline, input)}.run(b)
 	}
 }
 
