@@ -75,8 +75,9 @@ func (w *worker) admit(ctx context.Context, _ *tap.Info) (context.Context, error
 	return ctx, rpc.Status(err)
 }
 
-// joinPatience lets a cluster elect its leader.
-const joinPatience = 45 * time.Second
+// joinPatience lets a cluster elect its leader. The core waits 20 seconds for a
+// pack, and past that could not say why it is late.
+const joinPatience = 18 * time.Second
 
 func (w *worker) join(ctx context.Context) (jetstream.Consumer, error) {
 	ctx, stop := context.WithTimeout(ctx, joinPatience)
