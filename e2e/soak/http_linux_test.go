@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"google.golang.org/grpc/codes"
@@ -64,7 +65,7 @@ func (s *site) streamed(ctx context.Context, x *exchange) (*run.Envelope, error)
 }
 
 // keyed sends its request three times: to start it, and then twice at once to
-// wait for it. Other tenants use the same keys for other inputs.
+// wait for it, and again after a crash. Other tenants use the same keys for other inputs.
 func (s *site) keyed(ctx context.Context, x *exchange) (*run.Envelope, error) {
 	s.mutex.Lock()
 	s.keys[x.Tenant]++
@@ -83,6 +84,10 @@ func (s *site) keyed(ctx context.Context, x *exchange) (*run.Envelope, error) {
 		twin <- envelope
 	}()
 	envelope, err := x.post(ctx, key)
+	for envelope == nil && x.leave == "" && ctx.Err() == nil {
+		time.Sleep(50 * time.Millisecond)
+		envelope, err = x.post(ctx, key)
+	}
 	other := <-twin
 	if envelope != nil && other != nil && envelope.Started && other.Started && envelope.ID != other.ID {
 		s.complain(fmt.Sprintf("one key gave the runs %s and %s", envelope.ID, other.ID))

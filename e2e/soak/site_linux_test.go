@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -55,7 +56,9 @@ func newSite(t *testing.T) *site {
 	s := &site{Project: rig.New(t, map[string]string{"ledger/effects": ""}), t: t, keys: map[string]int{}, servers: map[string]*rig.Server{}}
 	s.disk, s.temp, s.socket = s.path("disk"), t.TempDir(), filepath.Join(t.TempDir(), "socket")
 	check(t, os.Mkdir(s.disk, 0o755))
-	check(t, syscall.Mount("soak", s.disk, "tmpfs", 0, "size=384m"))
+	const forPacks, forEachRecord = 256 << 20, 4 << 10
+	size := forPacks + forEachRecord**rate*int(length.Seconds())
+	check(t, syscall.Mount("soak", s.disk, "tmpfs", 0, "size="+strconv.Itoa(size)))
 	t.Cleanup(func() { _ = syscall.Unmount(s.disk, syscall.MNT_DETACH) })
 	check(t, os.Mkdir(s.path("disk/out"), 0o755))
 	s.Home, s.Life, s.Env = s.path("disk/home"), *length+10*time.Minute, []string{"TMPDIR=" + s.temp}
@@ -100,6 +103,9 @@ func (s *site) start(name string) {
 // stop drains each server, which must then end well.
 func (s *site) stop() {
 	s.clients.close()
+	var disk syscall.Statfs_t
+	check(s.t, syscall.Statfs(s.disk, &disk))
+	s.t.Logf("%d of %d MiB of the disk are free", int64(disk.Bfree)*disk.Bsize>>20, int64(disk.Blocks)*disk.Bsize>>20)
 	for _, name := range []string{"server", "worker", "pool1", "pool2"} {
 		server := s.servers[name]
 		_ = server.Command.Process.Signal(syscall.SIGTERM)

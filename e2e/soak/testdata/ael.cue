@@ -7,7 +7,7 @@ _work: {
 	input:  #Order
 	result: #Receipt
 	permissions: write: ["ledger"]
-	limits: {deadline: *"30s" | string, grace: "200ms", output: "64KiB"}
+	limits: {deadline: *"30s" | string, grace: "200ms", output: "16KiB"}
 }
 _shell: _work & {
 	pack:    "execution/process"
