@@ -20,6 +20,16 @@ func (r *Records) presencePath(name string) string {
 	return r.folder.Path(filepath.Join(processes, name))
 }
 
+// presence keeps no failure, since a full disk passes.
+func (r *Records) presence() (_ *presence, err error) {
+	r.arriving.Lock()
+	defer r.arriving.Unlock()
+	if r.here == nil {
+		r.here, err = r.arrive()
+	}
+	return r.here, err
+}
+
 func (r *Records) arrive() (*presence, error) {
 	here := &presence{name: uuid.NewString()}
 	lock := flock.New(r.presencePath(here.name))
@@ -31,6 +41,7 @@ func (r *Records) arrive() (*presence, error) {
 		err = lock.Lock()
 	}
 	if err != nil {
+		os.Remove(lock.Path())
 		return nil, r.explain(err)
 	}
 	r.leave = func() {

@@ -54,7 +54,8 @@ type Records struct {
 	queueing sync.Mutex
 	pending  []*change
 
-	presence func() (*presence, error)
+	arriving sync.Mutex
+	here     *presence
 	leave    func()
 	address  string
 	// The rest belongs to Sync.
@@ -66,9 +67,7 @@ var _ serve.Store = (*Records)(nil)
 
 // Of returns the records of the project in this folder.
 func Of(projectDir string) *Records {
-	r := &Records{folder: journal.Of(projectDir), keep: usualRetention, leave: func() {}}
-	r.presence = sync.OnceValues(r.arrive)
-	return r
+	return &Records{folder: journal.Of(projectDir), keep: usualRetention, leave: func() {}}
 }
 
 // Close must come after the last use.

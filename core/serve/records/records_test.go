@@ -33,6 +33,19 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func TestAFolderThatCouldNotBeWrittenIsTriedAgain(t *testing.T) {
+	r := newRecords(t)
+	check(t, os.MkdirAll(string(r.folder), 0o700))
+	check(t, os.WriteFile(r.folder.Path(processes), nil, 0o600))
+	claim := serve.Claim{Record: run.Record{ID: "a"}}
+	if _, err := r.Claim(t.Context(), claim); err == nil {
+		t.Fatal("a file in the folder's place did no harm")
+	}
+	check(t, os.Remove(r.folder.Path(processes)))
+	_, err := r.Claim(t.Context(), claim)
+	check(t, err)
+}
+
 func note(r *Records, record run.Record) error {
 	writer := journal.Writer{Journal: r.folder}
 	defer writer.Close()
