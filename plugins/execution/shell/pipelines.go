@@ -22,6 +22,8 @@ import (
 // All of this is one line, so that the text keeps its line numbers.
 const adapter = `trap 'exit 125' URG; ` +
 	`_ael_is() { return "$1"; }; ` +
+	// A pipe can be tested only by writing to it. A space with no newline is no line to its reader.
+	`_ael_heard() { printf ' '; }; ` +
 	// 141 and 269 stand for SIGPIPE. The arguments: the status, the highest that is no failure, a test of the pipe, and a name.
 	`_ael_ended() { [ "$1" -ne 141 ] && [ "$1" -ne 269 ] && [ "$1" -gt "$2" ] && ($3) 2>/dev/null || return 0; kill -s URG $$; ` +
 	`echo "$4 failed in a pipeline, with status $1; if that is no failure, write: { COMMAND || true; } | ..." >&2; }; `
@@ -29,9 +31,9 @@ const adapter = `trap 'exit 125' URG; ` +
 var (
 	// answerWithOne say "no match" or "they differ" with status 1.
 	answerWithOne = []string{"grep", "egrep", "fgrep", "zgrep", "rg", "pgrep", "diff", "cmp"}
-	// stopEarly may leave their input unread.
-	stopEarly = []string{"head", "grep"}
-	dialects  = map[string]syntax.LangVariant{"zsh": syntax.LangZsh, "ksh": syntax.LangMirBSDKorn, "mksh": syntax.LangMirBSDKorn}
+	// stopsEarly finds the commands that may leave their input unread.
+	stopsEarly = regexp.MustCompile(`(?s)^\S*(head\b|grep\b.*\s(-\w*[qmlL]|--(quiet|silent|max-count|files-with))|sed\b.*[qQ]|awk\b.*exit)`)
+	dialects   = map[string]syntax.LangVariant{"zsh": syntax.LangZsh, "ksh": syntax.LangMirBSDKorn, "mksh": syntax.LangMirBSDKorn}
 
 	minded    = regexp.MustCompile(`pipefail|PIPESTATUS|pipestatus`)
 	plainName = regexp.MustCompile(`^[\w.+-]+$`)
@@ -56,7 +58,7 @@ func watchPipelines(shell, text string) (string, error) {
 		}
 	}
 	var insertions []insertion
-	tested := map[syntax.Node]bool{}
+	tested, readers := map[syntax.Node]bool{}, map[*syntax.BinaryCmd][]*syntax.Stmt{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		statement, ok := node.(*syntax.Stmt)
 		if ok && statement.Background {
@@ -66,7 +68,9 @@ func watchPipelines(shell, text string) (string, error) {
 			tested[part] = true
 		}
 		if pipe := pipeOf(node); pipe != nil && !tested[node] {
-			insertions = append(insertions, watch(pipe, text)...)
+			later := append([]*syntax.Stmt{pipe.Y}, readers[pipe]...)
+			readers[pipeOf(pipe.X.Cmd)] = later
+			insertions = append(insertions, watch(pipe, later, text)...)
 		}
 		return true
 	})
@@ -114,7 +118,7 @@ func pipeOf(node syntax.Node) *syntax.BinaryCmd {
 }
 
 // watch wraps the command before a pipe. It has a subshell anyway, so the brackets change nothing.
-func watch(pipe *syntax.BinaryCmd, text string) []insertion {
+func watch(pipe *syntax.BinaryCmd, later []*syntax.Stmt, text string) []insertion {
 	writer := pipe.X
 	if earlier := pipeOf(writer.Cmd); earlier != nil {
 		writer = earlier.Y
@@ -127,8 +131,12 @@ func watch(pipe *syntax.BinaryCmd, text string) []insertion {
 	if slices.Contains(answerWithOne, name) {
 		highest = 1
 	}
-	if slices.Contains(stopEarly, nameOf(pipe.Y)) {
-		test = "echo" // Python, Node and curl fail with a status of their own once nobody reads.
+	// Python, Node and curl fail with a status of their own once nobody reads.
+	if slices.ContainsFunc(later, func(reader *syntax.Stmt) bool { return stopsEarly.MatchString(commandText(reader, text)) }) {
+		if slices.ContainsFunc(later, func(reader *syntax.Stmt) bool { return nameOf(reader) == "" }) {
+			return nil // A loop could act on what the test writes.
+		}
+		test = "_ael_heard"
 	}
 	trap := fmt.Sprintf(`trap '_ael_ended $? %d %s "%s"' EXIT; `, highest, test, cmp.Or(name, "the command at "+start.String()))
 	if strings.Contains(text, "$?") || strings.Contains(text, "${?") {
@@ -140,6 +148,15 @@ func watch(pipe *syntax.BinaryCmd, text string) []insertion {
 // takesErrors is true of such as 2>&1, with which an author says that the command may fail.
 func takesErrors(r *syntax.Redirect) bool {
 	return r.N != nil && r.N.Value == "2" || r.Op == syntax.RdrAll || r.Op == syntax.AppAll
+}
+
+// commandText is a plain command as it is written, from its program's name on.
+func commandText(statement *syntax.Stmt, text string) string {
+	if nameOf(statement) == "" {
+		return ""
+	}
+	call := statement.Cmd.(*syntax.CallExpr)
+	return text[call.Args[0].Pos().Offset():call.End().Offset()]
 }
 
 // nameOf is the program that a statement runs, if that is plain to see.

@@ -45,6 +45,8 @@ func TestAFailureBeforeAPipeEndsTheText(t *testing.T) {
 		`cat missing | wc -l`,
 		`cat missing | head -1`,
 		`echo a | cat missing | wc -l`,
+		`cat missing | sort | sed 1q`,
+		`cat missing | grep -v a | while read -r name; do :; done`,
 		`<missing cat | wc -l`,
 		`grep a missing | wc -l`,
 		`no-such-command | sort`,
@@ -65,6 +67,18 @@ func TestAFailureBeforeAPipeEndsTheText(t *testing.T) {
 	})
 }
 
+func TestWatchingGivesALoopNoLineOfItsOwn(t *testing.T) {
+	inEachShell(t, []string{
+		`cat missing | grep -v a | while read -r name; do echo "acted on $name"; done`,
+		`cat missing | head -1 | sort | while read -r name; do echo "acted on $name"; done`,
+		`each() { while read -r name; do echo "acted on $name"; done; }; cat missing | head -1 | each`,
+	}, func(t *testing.T, _, watched ran) {
+		if watched.stdout != "" {
+			t.Errorf("watched: %+v", watched)
+		}
+	})
+}
+
 func TestOtherPipelinesRunAsTheyAreWritten(t *testing.T) {
 	inEachShell(t, []string{
 		`yes | head -1`,
@@ -72,6 +86,10 @@ func TestOtherPipelinesRunAsTheyAreWritten(t *testing.T) {
 		`yes | grep -q y && echo found`,
 		`while :; do echo y; done | head -1`,
 		`sh -c 'trap "" PIPE; while echo y; do :; done; exit 1' | head -1`,
+		`sh -c 'trap "" PIPE; while echo y; do :; done; exit 1' | cat | cat | head -1`,
+		`sh -c 'trap "" PIPE; while echo y; do :; done; exit 1' | sed 1q`,
+		`sh -c 'trap "" PIPE; while echo y; do :; done; exit 1' | awk '{print; exit}'`,
+		"echo \"`{ echo a; } | cat`\"",
 		`echo a | grep b | wc -l`,
 		`echo a | grep b`,
 		`{ cat missing || true; } | wc -l`,
