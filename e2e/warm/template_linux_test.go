@@ -88,7 +88,7 @@ calls: {locks: {}, large: {}}`, map[string]string{
 func TestImportsAreDoneAheadPastWhatCannotAffectThem(t *testing.T) {
 	const shows = "import stamp\nprint(stamp.PID != os.getpid(), end='')"
 	p := project(t, `calls: [Name=string]: `+inVenv+` & {program: Name + ".py"}
-calls: {usual: {}, variable: {}, path: {}, handled: {}}`, map[string]string{
+calls: {usual: {}, variable: {}, path: {}, handled: {}, unset: {}, older: {}, required: {}}`, map[string]string{
 		"usual.py": `import logging, os, typing
 from pathlib import Path
 log, HERE = logging.getLogger(__name__), Path(__file__).resolve().parent / "data"
@@ -103,11 +103,16 @@ except ImportError:
 		"variable.py": "import os\nos.environ['A'] = 'b'\n" + shows,
 		"path.py":     "import os, sys\nNOTHING = [sys.path.insert(0, 'out')]\n" + shows,
 		"handled.py":  "import os\ntry:\n    import absent\nexcept ImportError:\n    os.chdir('out')\n" + shows,
+		"unset.py":    "import os\ntry:\n    os.environ['A']\nexcept KeyError:\n    os.environ['A'] = 'b'\n" + shows,
+		"older.py":    "import os\ntry:\n    from json import absent\nexcept ImportError:\n    os.chdir('out')\n" + shows,
+		"required.py": "import os\ntry:\n    from json import loads\nexcept ImportError:\n    exit('no json')\n" + shows,
 	})
 	withLibraries(t, p, map[string]string{"stamp.py": "import os\nPID = os.getpid()"})
 	needTemplates(t)
 	s := served(t, p)
-	for call, want := range map[string]string{"usual": `"True"`, "variable": `"False"`, "path": `"False"`, "handled": `"False"`} {
+	for call, want := range map[string]string{
+		"usual": `"True"`, "required": `"True"`, "variable": `"False"`, "path": `"False"`, "handled": `"False"`, "unset": `"False"`, "older": `"False"`,
+	} {
 		s.awaitWaiting(call + ".py")
 		equal(t, call+" imported ahead", s.result(call, ""), want)
 	}

@@ -83,7 +83,10 @@ def path_taken(node: ast.Try) -> list:
     name = first.names[0].name if isinstance(first, ast.Import) else isinstance(first, ast.ImportFrom) and not first.level and first.module
     if name and getattr(caught, "id", "") in ("ImportError", "ModuleNotFoundError") and not find(name.partition(".")[0]):
         return node.handlers[0].body + node.finalbody
-    return node.body + node.orelse + node.finalbody
+    # An import is seen to succeed. Anything else may raise, so the handlers must make no difference either.
+    unsure = not all(isinstance(each, (ast.Import, ast.ImportFrom)) for each in node.body)
+    handled = [each for handler in node.handlers for each in handler.body if unsure and not isinstance(each, (ast.Import, ast.ImportFrom))]
+    return node.body + handled + node.orelse + node.finalbody
 
 
 def only_for_main(node: ast.AST) -> bool:
@@ -125,6 +128,7 @@ def preload(name: str, members: list, seen: set) -> bool:
 
 
 def import_library(name: str, members: list) -> bool:
+    """Is false if a member is missing, so that the program's own import will raise."""
     global importing
     importing, printed = name, os.fstat(1).st_size
     try:
@@ -134,8 +138,8 @@ def import_library(name: str, members: list) -> bool:
         start_again()
     if os.fstat(1).st_size != printed:
         start_again()
-    importing = None
-    return True
+    importing, module = None, sys.modules.get(name)
+    return not members or hasattr(module, "__getattr__") or all(hasattr(module, member) for member in members if member != "*")
 
 
 def private(path: object) -> bool:
