@@ -7,7 +7,7 @@ import (
 	"github.com/ael-lang/ael/e2e/rig"
 )
 
-const sharesMemory = `import multiprocessing, os, sys
+const sharesMemory = `import multiprocessing, os, signal, sys
 from multiprocessing import shared_memory
 def opens(path):
     try:
@@ -22,6 +22,12 @@ with multiprocessing.Pool(2) as pool:
 made = shared_memory.SharedMemory(create=True, size=1)
 made.buf[0] = multiprocessing.Value("i", 7).value
 again = shared_memory.SharedMemory(made.name)
+signal.signal(signal.SIGALRM, lambda *_: None), signal.siginterrupt(signal.SIGALRM, False)
+signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
+for _ in range(300):  # A call that a signal restarts must not have been made already.
+    os.close(os.open(sys.argv[1] + "-brief", os.O_RDWR | os.O_CREAT | os.O_EXCL))
+    os.unlink(sys.argv[1] + "-brief")
+signal.setitimer(signal.ITIMER_REAL, 0)
 print(found, squares, again.buf[0])
 made.unlink()`
 

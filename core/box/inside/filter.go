@@ -72,7 +72,7 @@ func (f *filter) assemble() ([]bpf.RawInstruction, error) {
 	return bpf.Assemble(append(f.program, bpf.RetConstant{Val: allow}))
 }
 
-func (f *filter) install() (listener int, err error) {
+func (f *filter) install(abi int) (listener int, err error) {
 	program, err := f.assemble()
 	if err != nil {
 		return 0, err
@@ -81,6 +81,10 @@ func (f *filter) install() (listener int, err error) {
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
 	if f.asks {
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	}
+	// The guard makes some calls itself, so a signal must not have one start again once it is taken up.
+	if f.asks && abi >= abiRefer { // Both came with Linux 5.19.
+		flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	whole := unix.SockFprog{Len: uint16(len(program)), Filter: (*unix.SockFilter)(unsafe.Pointer(&program[0]))}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&whole)))

@@ -33,7 +33,7 @@ func (b *box) installFilter() (listener int, err error) {
 		b.filterFileChanges(f)
 		filterSharedMemory(f)
 	}
-	return f.install()
+	return f.install(b.abi)
 }
 
 // filterSetUserID keeps a program from leaving a file that gives others its user's rights.
