@@ -57,7 +57,7 @@ func (p *Process) attach(c Command) {
 	}
 }
 
-// Finish sends a header, then gives the program the streams of a command, and goes on as [Box.Run] does.
+// Finish sends a header, then gives the program the streams and grace of a command, and goes on as [Box.Run] does.
 func (p *Process) Finish(ctx context.Context, header []byte, streams Command) (Exit, error) {
 	// A small input goes with the header, so that the program is woken once.
 	if inMemory, known := streams.Stdin.(interface{ Len() int }); known && len(header)+inMemory.Len() <= smallPipe {
@@ -76,18 +76,18 @@ func (p *Process) Finish(ctx context.Context, header []byte, streams Command) (E
 		input = io.MultiReader(input, streams.Stdin)
 	} else if sent == len(header) {
 		p.closeFeed()
-		return p.await(ctx)
+		return p.await(ctx, streams.Grace)
 	}
 	p.remove(p.feed)
 	feed := os.NewFile(uintptr(p.feed), "stdin")
 	p.feed, p.release = -1, append(p.release, func() { _ = feed.Close() })
 	go pour(feed, input)
-	return p.await(ctx)
+	return p.await(ctx, streams.Grace)
 }
 
-func (p *Process) await(ctx context.Context) (Exit, error) {
+func (p *Process) await(ctx context.Context, grace time.Duration) (Exit, error) {
 	defer p.finish()
-	defer context.AfterFunc(ctx, func() { p.stop(false) })()
+	defer p.stopWith(ctx, grace)()
 	end, kept, err := p.follow()
 	return p.conclude(ctx, end, kept, err)
 }
@@ -99,8 +99,8 @@ func (p *Process) End(patience time.Duration) {
 	}
 	p.attach(Command{})
 	p.closeFeed()
-	defer time.AfterFunc(patience, func() { p.stop(true) }).Stop()
-	if exit, _ := p.await(context.Background()); exit.Kept != nil {
+	defer time.AfterFunc(patience, p.kill).Stop()
+	if exit, _ := p.await(context.Background(), 0); exit.Kept != nil {
 		_ = exit.Kept.Close()
 	}
 }

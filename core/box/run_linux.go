@@ -44,7 +44,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Exit, error) {
 	if err := r.start(); err != nil {
 		return Exit{}, b.couldNotStart(err)
 	}
-	defer context.AfterFunc(ctx, func() { r.stop(false) })()
+	defer r.stopWith(ctx, command.Grace)()
 	r.restock()
 	end, kept, err := r.follow()
 	return r.conclude(ctx, end, kept, err)
@@ -88,7 +88,7 @@ func (r *running) start() error {
 	c := r.command
 	start := &wire.Start{
 		Path: c.Path, Args: c.Args, Env: environment(c.Env, r.Temp(), r.Home()), Dir: c.Dir, Keep: c.Keep,
-		Terminal: c.Window != nil, Reply: c.Reply != nil, File: c.File != nil, Forks: c.Forks, Grace: int64(c.Grace),
+		Terminal: c.Window != nil, Reply: c.Reply != nil, File: c.File != nil, Forks: c.Forks,
 	}
 	if start.Dir == "" {
 		start.Dir = r.Home()
@@ -112,7 +112,12 @@ func (r *running) start() error {
 	return r.conn.Send(start, descriptors...)
 }
 
-func (r *running) stop(atOnce bool) { r.send(&wire.Stop{AtOnce: atOnce}) }
+// stopWith asks the program to stop when ctx ends, unless that is called off in time.
+func (r *running) stopWith(ctx context.Context, grace time.Duration) (callOff func() bool) {
+	return context.AfterFunc(ctx, func() { r.send(&wire.Stop{Grace: int64(grace)}) })
+}
+
+func (r *running) kill() { r.send(&wire.Stop{AtOnce: true}) }
 
 func (r *running) send(message wire.Message) {
 	r.mutex.Lock()

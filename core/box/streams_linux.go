@@ -148,7 +148,7 @@ func (r *running) passOnce(out *output) (more bool) {
 	}
 	if _, err := out.to.Write(buffer[:size]); err != nil && !r.cutOff {
 		r.cutOff = true
-		r.stop(true)
+		r.kill()
 	}
 	return true
 }

@@ -41,7 +41,7 @@ func (p *Process) Ask(ctx context.Context, request []byte, streams Command) (Exi
 		p.End(0)
 		return Exit{}, t.untaken()
 	}
-	inTime := context.AfterFunc(ctx, func() { p.stop(false) })
+	inTime := p.stopWith(ctx, streams.Grace)
 	defer inTime()
 	end, err := t.listen(inTime)
 	if err == nil && end.Running {
@@ -156,7 +156,7 @@ func (t *turn) listen(inTime func() bool) (*wire.End, error) {
 		}
 		if !closing && t.spoiled && !t.answered {
 			closing = true
-			t.stop(true)
+			t.kill()
 		} else if !closing && t.answered && !t.cutOff {
 			if closing = true; !inTime() {
 				continue

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ael-lang/ael/core/box"
 	"github.com/ael-lang/ael/core/call/ready"
@@ -115,7 +114,7 @@ func (a *attempt) waitingCommand(bound binding, temp, home string) box.Command {
 	for _, name := range slices.Sorted(maps.Keys(w.Env)) {
 		command.Env = append(command.Env, name+"="+filled.Replace(w.Env[name]))
 	}
-	command.Forks, command.Grace = w.Forks, time.Duration(a.limits.Grace)
+	command.Forks = w.Forks
 	if a.call.Function {
 		command.Reply = io.Discard
 	}

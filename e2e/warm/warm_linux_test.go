@@ -280,3 +280,21 @@ func TestEachLineAfterTheFirstFewIsWarm(t *testing.T) {
 	printed := p.Pipe(strings.Repeat("{\"n\":1}\n", 6), "call", "how", "--each", "-", "--jobs", "1").Stdout
 	equal(t, "warm runs in "+printed, strings.Count(printed, `"warm"`), 4)
 }
+
+func TestOneCallersGraceIsNotTheNexts(t *testing.T) {
+	p := project(t, `calls: [Name=string]: _python & {
+	runtime: path: "venv/bin/python", permissions: write: ["out"], program: "nap.py", entry: "nap"
+	start: Name, input: seconds: int, args: [{from: "seconds"}], limits: grace: "1m"
+}
+calls: {warm: {}, resident: {}}`, map[string]string{"nap.py": "import time, tidy\ndef nap(seconds): time.sleep(seconds)"})
+	withLibraries(t, p, map[string]string{"tidy.py": `import os, signal, time
+signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.2), os.mkdir("out/tidied"), os._exit(0)))`})
+	s := served(t, p)
+	s.awaitWaiting("nap.py")
+	for _, call := range []string{"warm", "resident"} {
+		s.result(call+"?grace=1ms", `{"seconds":0}`)
+		s.awaitWaiting("nap.py")
+		s.want(run.Deadline, call+"?deadline=300ms", `{"seconds":60}`)
+		equal(t, "what "+call+" did in its grace period", os.Remove(filepath.Join(p.Dir, "out", "tidied")), nil)
+	}
+}

@@ -121,13 +121,14 @@ func (r *run) watch() (err error) {
 			}
 			continue
 		}
-		if r.end.Stopped = true; message.(*wire.Stop).AtOnce {
+		stop := message.(*wire.Stop)
+		if r.end.Stopped = true; stop.AtOnce {
 			return nil
 		}
 		if !stopping {
 			// Stopping traces the processes, which a confined thread may not do.
 			r.outside(func() {
-				r.askToStop()
+				r.askToStop(time.Duration(stop.Grace))
 				err = r.watch()
 				r.endTree()
 			})

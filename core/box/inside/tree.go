@@ -71,8 +71,8 @@ func (r *run) signalTree(signal unix.Signal) {
 	}
 }
 
-func (r *run) askToStop() {
-	r.forceAt = time.Now().Add(time.Duration(r.Grace))
+func (r *run) askToStop(grace time.Duration) {
+	r.forceAt = time.Now().Add(grace)
 	r.forbidNewProcesses()
 	r.signalTree(unix.SIGTERM)
 	if r.Terminal {

@@ -64,10 +64,9 @@ func (m *Start) code(c *coder) {
 	c.lines(&m.Env)
 	c.flags(&m.Terminal, &m.Reply, &m.File, &m.Forks)
 	numbers(c, &m.Rows, &m.Columns)
-	numbers(c, &m.Grace)
 }
 
-func (m *Stop) code(c *coder)  { c.flags(&m.AtOnce) }
+func (m *Stop) code(c *coder)  { c.flags(&m.AtOnce); numbers(c, &m.Grace) }
 func (m *Tally) code(c *coder) { c.flags(&m.Wanted) }
 func (*Terminal) code(*coder)  {}
 func (m *Relay) code(c *coder) { c.destination(&m.Destination) }

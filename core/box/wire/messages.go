@@ -85,12 +85,14 @@ type Start struct {
 	// Forks lets the program stay as a template, from which later starts of it are forked.
 	Forks         bool
 	Rows, Columns int
-	// Grace is in nanoseconds.
-	Grace int64
 }
 
 // A Stop ends the current run. Between runs it means nothing.
-type Stop struct{ AtOnce bool }
+type Stop struct {
+	AtOnce bool
+	// Grace is in nanoseconds. It comes with the stop, since a process may have begun before its call.
+	Grace int64
+}
 
 // A Tally starts the current run's count of CPU time anew. If Wanted, the helper
 // first tells the counts so far, in an [End] that is Running. From the helper,
