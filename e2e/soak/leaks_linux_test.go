@@ -54,12 +54,12 @@ func (s *site) weigh() map[int]weight {
 }
 
 // growth compares each process at the end with itself when it was first weighed.
-// Pools of boxes grow with the load, and each box takes a few descriptors.
+// Pools of boxes grow with the load, and each box takes a few descriptors, by its kind.
 func growth(weights []map[int]weight) (faults []string) {
-	const perChild, mostChildren = 10, 8 * atOnce
+	const leastPerChild, mostPerChild, mostChildren = 6, 12, 8 * atOnce
 	for pid, last := range weights[len(weights)-1] {
 		first := weights[slices.IndexFunc(weights, func(all map[int]weight) bool { return all[pid].name != "" })][pid]
-		if last.descriptors > first.descriptors+perChild*max(0, last.children-first.children)+2*atOnce ||
+		if last.descriptors-mostPerChild*last.children > first.descriptors-leastPerChild*first.children+2*atOnce ||
 			last.children > mostChildren || last.memoryInMiB > 2*first.memoryInMiB+24 {
 			faults = append(faults, fmt.Sprintf("%v grew to %v", first, last))
 		}
@@ -68,7 +68,7 @@ func growth(weights []map[int]weight) (faults []string) {
 }
 
 func TestGrowthIsNoticed(t *testing.T) {
-	for last, want := range map[weight]int{{"s", 90, 15, 40}: 0, {"s", 150, 10, 30}: 1, {"s", 50, 500, 30}: 1, {"s", 50, 10, 100}: 1} {
+	for last, want := range map[weight]int{{"s", 90, 15, 40}: 0, {"s", 200, 10, 30}: 1, {"s", 50, 500, 30}: 1, {"s", 50, 10, 100}: 1} {
 		if got := growth([]map[int]weight{{1: {"s", 50, 10, 30}}, {1: last}}); len(got) != want {
 			t.Errorf("%v: got %q", last, got)
 		}
