@@ -117,3 +117,23 @@ except ImportError:
 		equal(t, call+" imported ahead", s.result(call, ""), want)
 	}
 }
+
+func TestALibraryThatWantsTheInputIsImportedWithTheCall(t *testing.T) {
+	calls, scripts, libraries := "", map[string]string{}, map[string]string{}
+	seen := map[string]string{"sliced": "sys.argv[1:]", "kept": "sys.argv", "counted": "len(sys.argv)", "joined": "' '.join(sys.argv)", "read": "sys.stdin.read()"}
+	for name, value := range seen {
+		calls += both(name, `_python & {runtime: path: "venv/bin/python", program: "`+name+`.py", input: a: string, args: [{from: "a"}], stdin: "json"}`)
+		scripts[name+".py"] = "import json, lib_" + name + " as library\nprint(type(library.SEEN), library.SEEN)"
+		libraries["lib_"+name+".py"] = "import sys\nSEEN = " + value
+	}
+	scripts["named.py"], libraries["stamp.py"] = "import os, stamp\nprint(stamp.PID != os.getpid(), end='')", "import os, sys\nPID, NAME = os.getpid(), sys.argv and sys.argv[0]"
+	p := project(t, calls+`calls: named: `+inVenv+` & {program: "named.py"}`, scripts)
+	withLibraries(t, p, libraries)
+	needTemplates(t)
+	s := served(t, p)
+	for name := range seen {
+		s.alike(name+".py", run.OK, name, `{"a":"b"}`)
+	}
+	s.awaitWaiting("named.py")
+	equal(t, "one that wants only the program's name is imported ahead", s.result("named", ""), `"True"`)
+}

@@ -38,6 +38,7 @@ MAKERS = ("getLogger", "Path", "resolve", "dirname", "abspath", "realpath", "joi
           "int", "float", "str", "set", "frozenset", "tuple", "list", "dict")
 STREAMS = (0, 1, 2, 3) if entry else (0, 1, 2)
 importing, streams = None, []
+count_holders = getattr(sys, "getrefcount", id)  # PyPy has no such count.
 
 
 def installed(path: str) -> bool:
@@ -127,18 +128,33 @@ def preload(name: str, members: list, seen: set) -> bool:
     return all(preload_file(spec.origin, spec.parent, seen) for spec in specs if spec.origin)
 
 
+class Unknown(list):
+    """Stands for sys.argv during an import, when only its first is known."""
+
+    def __getitem__(self, index: object) -> str:
+        return list.__getitem__(self, 0) if index == 0 else start_again()
+
+    def __bool__(self) -> bool:
+        return True
+
+    __getattribute__ = __len__ = __iter__ = __reversed__ = __contains__ = __add__ = __radd__ = __iadd__ = lambda *_: start_again()
+    __eq__ = __ne__ = __repr__ = __setitem__ = __delitem__ = __len__
+
+
 def import_library(name: str, members: list) -> bool:
     """Is false if a member is missing, so that the program's own import will raise."""
     global importing
-    importing, printed = name, os.fstat(1).st_size
+    importing, printed, argv = name, os.fstat(1).st_size, sys.argv
+    sys.argv = unknown = argv if entry else Unknown(argv)
+    holders = count_holders(unknown)
     try:
         __import__(name, fromlist=members)
         libc and libc.fflush(None)
     except BaseException:
         start_again()
-    if os.fstat(1).st_size != printed:
+    if os.fstat(1).st_size != printed or os.lseek(0, 0, os.SEEK_CUR) or not entry and count_holders(unknown) != holders:
         start_again()
-    importing, module = None, sys.modules.get(name)
+    importing, sys.argv, module = None, argv, sys.modules.get(name)
     return not members or hasattr(module, "__getattr__") or all(hasattr(module, member) for member in members if member != "*")
 
 
@@ -155,7 +171,7 @@ def forbid_acts(event: str, details: tuple) -> None:
 
 
 def start_again() -> None:
-    """Leaves to the call an import that prints, fails or acts."""
+    """Leaves to the call an import that prints, fails, acts or wants the input."""
     global importing
     name, importing = importing, None
     take_streams(streams)
@@ -171,10 +187,9 @@ def take_streams(descriptors: list) -> None:
 
 def preload_all() -> None:
     streams.extend(map(os.dup, STREAMS))
-    held = os.memfd_create("printed")
-    for number in STREAMS:
-        os.dup2(held, number)
-    os.close(held)
+    unread, printed = os.memfd_create("unread"), os.memfd_create("printed")
+    os.pwrite(unread, b"\n", 0)
+    take_streams([unread, printed] + [os.dup(printed) for _ in STREAMS[2:]])
     sys.addaudithook(forbid_acts)
     try:
         if module_name:
