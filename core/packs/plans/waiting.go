@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ael-lang/ael/core/fspath"
 	"github.com/ael-lang/ael/core/home"
@@ -39,6 +40,9 @@ func (w *Waiting) stored(watch *Watch) *Waiting {
 	}
 	sum := sha256.Sum256(w.File)
 	path := filepath.Join(home.Cache(), "adapters", hex.EncodeToString(sum[:])+filepath.Ext(w.Extension))
+	if strings.ContainsRune(fspath.Resolve(path), filepath.ListSeparator) {
+		return nil // Runtimes take the file in a list of paths.
+	}
 	if kept, _ := os.ReadFile(path); !bytes.Equal(kept, w.File) && home.ReplaceCached(path, w.File) != nil {
 		return nil
 	}
