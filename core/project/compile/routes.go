@@ -175,7 +175,7 @@ func (d *declaration) checkPlaceholders() {
 	if d.call.Input == nil || !d.call.Stdin.JSON || d.get("stdin").exists() {
 		return
 	}
-	placeholder := regexp.MustCompile(`\$?\{\{? ?([\w.]+) ?\}\}?`)
+	placeholder := regexp.MustCompile(`[${]\{ ?([\w.]+) ?\}\}?`) // A bare {name} is a filter of jq's.
 	for _, n := range d.get("args").items() {
 		if !n.isText() {
 			continue

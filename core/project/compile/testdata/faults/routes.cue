@@ -17,8 +17,9 @@ calls: {
 	tabled: _function & {decode: "csv"}                                        // want is not decoded
 	unfilled: _cat & {input: _pair, args: ["--a=${a}"]}                        // want is not filled in
 	braced: _cat & {input: _pair, args: ["{{ b }}"]}                           // want is not filled in
-	meant: _cat & {input: _pair, args: ["{a}"], stdin: "json"}
-	unrelated: _cat & {input: _pair, args: ["{c}"]}
+	meant: _cat & {input: _pair, args: ["${a}"], stdin: "json"}
+	unrelated: _cat & {input: _pair, args: ["${c}"]}
+	filter: _cat & {input: _pair, args: ["{a}"]}
 	by_dialog: {pack: "test/terminal", program: "sh", input: a: string, dialog: [{expect: ">", send: from: "a"}]}
 
 	lost: _cat & {
