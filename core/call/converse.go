@@ -25,7 +25,7 @@ func (a *attempt) converse(ctx context.Context, stdin io.Reader, stdout io.Write
 	if err != nil {
 		return err
 	}
-	if a.plan, err = a.planFor(ctx, a.trusted || a.call.Permissions.Unconfined); err != nil {
+	if a.plan, err = a.planFor(ctx, a.mayBeUnconfined()); err != nil {
 		return err
 	}
 	confinement, err := box.Open(a.policy())

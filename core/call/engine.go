@@ -97,7 +97,7 @@ func (a *attempt) perform(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.plan, err = a.planFor(ctx, a.trusted || a.call.Permissions.Unconfined); err != nil {
+	if a.plan, err = a.planFor(ctx, a.mayBeUnconfined()); err != nil {
 		return err
 	}
 	if err := a.confirm(ctx, asGiven); err != nil {
@@ -105,6 +105,8 @@ func (a *attempt) perform(ctx context.Context) error {
 	}
 	return a.execute(ctx, bound)
 }
+
+func (a *attempt) mayBeUnconfined() bool { return a.trusted || a.call.Permissions.Unconfined }
 
 func (a *attempt) planFor(ctx context.Context, trusted bool) (*plans.Plan, error) {
 	return a.planner.Plan(ctx, a.call, plans.Options{Memory: a.limits.Memory, Trusted: trusted})

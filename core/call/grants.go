@@ -19,7 +19,7 @@ const complaintBytes = 8 << 10
 // missingGrant suggests the permission that a failed program was denied, as a
 // line to paste, or is "" where that cannot be told from what it said.
 func (a *attempt) missingGrant(exit box.Exit, said string) string {
-	if slices.Contains(a.envelope.Enforced, "unconfined") {
+	if a.ranUnconfined() {
 		return ""
 	}
 	if len(exit.Refused) > 0 {
@@ -41,6 +41,8 @@ func (a *attempt) missingGrant(exit box.Exit, said string) string {
 	return ""
 }
 
+func (a *attempt) ranUnconfined() bool { return slices.Contains(a.envelope.Enforced, "unconfined") }
+
 func complaints(said string) []string {
 	return strings.Split(said[max(0, len(said)-complaintBytes):], "\n")
 }
@@ -51,7 +53,7 @@ func tellsOfDenial(lowerLine string) bool {
 
 // deniedInProject says that the program complained of a file of the project that it has no grant to read.
 func (a *attempt) deniedInProject(said string) bool {
-	if slices.Contains(a.envelope.Enforced, "unconfined") {
+	if a.ranUnconfined() {
 		return false
 	}
 	allowed := slices.Concat(a.policy().Read, a.call.Permissions.Write, a.paths.Read, a.paths.Write, a.private)
@@ -64,7 +66,7 @@ func (a *attempt) deniedInProject(said string) bool {
 
 // likelyGrant is for a failure that names no cause: what the call itself points the program at, and does not grant.
 func (a *attempt) likelyGrant() string {
-	if slices.Contains(a.envelope.Enforced, "unconfined") {
+	if a.ranUnconfined() {
 		return ""
 	}
 	named := []string{a.call.Dir}
@@ -109,7 +111,7 @@ func destinationIn(text string) string {
 }
 
 func (a *attempt) deniedFileIn(said string) string {
-	if slices.Contains(a.envelope.Enforced, "unconfined") {
+	if a.ranUnconfined() {
 		return ""
 	}
 	for _, line := range slices.Backward(complaints(said)) {
@@ -128,9 +130,10 @@ func (a *attempt) deniedFile(line string) string {
 	if !denied && (!a.request.Caller.Owner || !mentions(lower, "no such file", "enoent", "nosuchfile", "directory nonexistent", "not found", "cannot read")) {
 		return ""
 	}
+	granted := a.policy().Read
 	for _, path := range a.pathsIn(line) {
 		info, err := os.Stat(path)
-		readable := fspath.WithinAny(path, a.policy().Read)
+		readable := fspath.WithinAny(path, granted)
 		switch {
 		case err != nil && slices.ContainsFunc(a.paths.Write, func(staged string) bool { return fspath.Within(path, staged) }):
 			return `if the program needs that folder to exist, end its name in "/"`
@@ -164,11 +167,11 @@ func (a *attempt) pathsIn(line string) []string {
 	for _, found := range regexp.MustCompile("(?:^|\\W)['\"‘`]([^'\"’]+)['\"’]").FindAllStringSubmatch(line, -1) {
 		names = append(names, found[1])
 	}
-	words := strings.Fields(line)
+	words, fileName := strings.Fields(line), regexp.MustCompile(`^[\w-]*\.\w+$`)
 	for i, word := range slices.Backward(words) {
 		word = strings.TrimRight(word, ":,.")
 		isLeader := i == 0 && len(words) > 3
-		looksLikePath := strings.Contains(word, "/") || regexp.MustCompile(`^[\w-]*\.\w+$`).MatchString(word)
+		looksLikePath := strings.Contains(word, "/") || fileName.MatchString(word)
 		if !isLeader && !strings.ContainsAny(word, `'"()[]`) && (looksLikePath || exists(filepath.Join(a.call.Dir, word))) {
 			names = append(names, word)
 		}

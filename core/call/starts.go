@@ -28,7 +28,7 @@ func (e *Engine) Prepare(c *project.Call) {
 		if err != nil {
 			return
 		}
-		if a.plan, err = a.planFor(e.preparing, a.trusted || c.Permissions.Unconfined); err != nil {
+		if a.plan, err = a.planFor(e.preparing, a.mayBeUnconfined()); err != nil {
 			return
 		}
 		e.mutex.Lock()
