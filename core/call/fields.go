@@ -52,7 +52,6 @@ func (f fields) find(path string) (start, end int) {
 	return start, end
 }
 
-// elements splits a checked list.
 // mostValues is more arguments than a system takes.
 const mostValues = 250_000
 

@@ -73,6 +73,7 @@ func (s *Slot) BeginSoon(command func() box.Command) {
 			if wanted && s.Usable() {
 				_ = s.Begin(command())
 			}
+			command = nil // It holds the last call's input and result.
 		})
 	}
 	s.settle = settle
