@@ -29,8 +29,6 @@ const adapter = `trap 'exit 125' URG; ` +
 	`echo "$4 failed in a pipeline, with status $1; if that is no failure, write: { COMMAND || true; } | ..." >&2; }; `
 
 var (
-	// answerWithOne say "no match" or "they differ" with status 1.
-	answerWithOne = []string{"grep", "egrep", "fgrep", "zgrep", "rg", "pgrep", "diff", "cmp"}
 	// stopsEarly finds the commands that may leave their input unread.
 	stopsEarly = regexp.MustCompile(`(?s)^\S*(head\b|grep\b.*\s(-\w*[qmlL]|--(quiet|silent|max-count|files-with))|sed\b.*[qQ]|awk\b.*exit)`)
 	dialects   = map[string]syntax.LangVariant{"zsh": syntax.LangZsh, "ksh": syntax.LangMirBSDKorn, "mksh": syntax.LangMirBSDKorn}
@@ -58,19 +56,21 @@ func watchPipelines(shell, text string) (string, error) {
 		}
 	}
 	var insertions []insertion
+	known := functions{}
 	tested, readers := map[syntax.Node]bool{}, map[*syntax.BinaryCmd][]*syntax.Stmt{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		statement, ok := node.(*syntax.Stmt)
 		if ok && statement.Background {
 			return false // Nothing waits for it, and a script may end it on purpose.
 		}
+		known.note(node)
 		for _, part := range testedParts(node, tested[node]) {
 			tested[part] = true
 		}
 		if pipe := pipeOf(node); pipe != nil && !tested[node] {
 			later := append([]*syntax.Stmt{pipe.Y}, readers[pipe]...)
 			readers[pipeOf(pipe.X.Cmd)] = later
-			insertions = append(insertions, watch(pipe, later, text)...)
+			insertions = append(insertions, watch(pipe, later, known, text)...)
 		}
 		return true
 	})
@@ -118,7 +118,7 @@ func pipeOf(node syntax.Node) *syntax.BinaryCmd {
 }
 
 // watch wraps the command before a pipe. It has a subshell anyway, so the brackets change nothing.
-func watch(pipe *syntax.BinaryCmd, later []*syntax.Stmt, text string) []insertion {
+func watch(pipe *syntax.BinaryCmd, later []*syntax.Stmt, known functions, text string) []insertion {
 	writer := pipe.X
 	if earlier := pipeOf(writer.Cmd); earlier != nil {
 		writer = earlier.Y
@@ -128,7 +128,7 @@ func watch(pipe *syntax.BinaryCmd, later []*syntax.Stmt, text string) []insertio
 	}
 	start := writer.Pos()
 	name, highest, test := nameOf(writer), 0, ":"
-	if slices.Contains(answerWithOne, name) {
+	if known.endsInQuestion(writer, false) {
 		highest = 1
 	}
 	// Python, Node and curl fail with a status of their own once nobody reads.
