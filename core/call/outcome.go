@@ -53,7 +53,7 @@ func (a *attempt) failed(exit box.Exit, said string, printed []byte) *run.Proble
 	if problem.Hint = a.missingGrant(exit, said); problem.Hint == "" {
 		problem.Hint = cmp.Or(a.deniedFileIn(string(printed[max(0, len(printed)-complaintBytes):])), a.likelyGrant())
 	}
-	if problem.Hint == "" && said == "" {
+	if problem.Hint == "" && said == "" && !a.call.Function && a.call.Start != "resident" { // Those owe an answer, whatever their status.
 		problem.Hint = fmt.Sprintf("if that is no failure for this program, declare success: [0, %d]", exit.Code)
 	}
 	return problem

@@ -99,6 +99,12 @@ async function answer(loading, line) {
   }
 }
 
+/** Lets the file operations that a call left under way end, and a rejection that it left unhandled fail it and not the next. */
+async function settle() {
+  await new Promise((resolve) => setImmediate(resolve));
+  while (process.getActiveResourcesInfo().some((kind) => /^FSReq|CloseReq$/.test(kind))) await new Promise((resolve) => setTimeout(resolve));
+}
+
 (async () => {
   const loading = load();
   await loading.catch(() => {}); // Each request is answered with that error.
@@ -109,7 +115,9 @@ async function answer(loading, line) {
     let rest = chunk.subarray(0, size);
     for (let end; (end = rest.indexOf(10)) >= 0; rest = rest.subarray(end + 1), parts = []) {
       const line = Buffer.concat([...parts, rest.subarray(0, end)]).toString();
-      fs.writeFileSync(3, (await answer(loading, line)) + "\n");
+      const reply = await answer(loading, line);
+      await settle();
+      fs.writeFileSync(3, reply + "\n");
     }
     parts.push(Buffer.from(rest));
   }
