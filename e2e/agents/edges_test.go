@@ -168,7 +168,9 @@ func TestAKilledReceiverLeavesAtMostOnceUnknown(t *testing.T) {
 		first := s.begin()
 		s.awaitNote("start")
 		if first.killReceiver(); s.placement != "together" {
-			first.ends(run.Unknown)
+			if total := first.ends(run.Unknown).Report.Tokens.Total; total.Status != run.TokensUnknown {
+				s.Errorf("what the lost receiver spent is called %s", total.Status)
+			}
 		}
 		s.open("go")
 		s.begin().ends(run.Unknown)

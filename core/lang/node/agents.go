@@ -98,7 +98,7 @@ func (h *host) askBack(ctx context.Context, request *run.Request, live run.Live)
 
 // accountFor adds another component's cost, and keeps the place of its problem.
 func (h *host) accountFor(envelope *run.Envelope) *run.Envelope {
-	h.account(&run.Envelope{Started: envelope.Started, Report: envelope.Report, Spent: envelope.Spent})
+	h.account(&run.Envelope{Outcome: envelope.Outcome, Started: envelope.Started, Report: envelope.Report, Spent: envelope.Spent})
 	return envelope
 }
 

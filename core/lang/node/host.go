@@ -102,6 +102,9 @@ func (h *host) account(envelope *run.Envelope) *run.Envelope {
 		h.report.PeakMemory = combine(h.report.PeakMemory, report.PeakMemory, func(a, b int64) int64 { return max(a, b) })
 		h.report.Tokens = addTokens(h.report.Tokens, report.Tokens)
 	}
+	if envelope.Outcome == run.Unknown { // Its report was lost with its result.
+		h.report.Tokens = run.UnknownTokens()
+	}
 	return envelope
 }
 
