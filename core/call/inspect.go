@@ -97,6 +97,7 @@ type Explanation struct {
 	// Worker, if set, decides the command and what is enforced.
 	Worker  string   `json:"worker,omitempty"`
 	Runtime string   `json:"runtime,omitempty"`
+	Start   string   `json:"start,omitempty"`
 	Command []string `json:"command"`
 	Adapter string   `json:"adapter,omitempty"`
 	Dir     string   `json:"dir"`
@@ -139,7 +140,7 @@ func (e *Engine) Explain(ctx context.Context, c *project.Call) (*Explanation, er
 		adapter = strings.TrimSpace(adapter + "\n" + a.plan.Waiting.Adapter)
 	}
 	return &Explanation{
-		Call: c.Name, Pack: c.Pack, Runtime: a.plan.Runtime, Command: append([]string{command.Path}, command.Args...),
+		Call: c.Name, Pack: c.Pack, Runtime: a.plan.Runtime, Start: a.startInWords(), Command: append([]string{command.Path}, command.Args...),
 		Adapter: adapter, Dir: c.Dir, Env: command.Env, Stdin: stdinByName(c), Code: a.plan.Read,
 		Permissions: c.Permissions, Paths: c.Paths, Limits: a.limits, Enforced: enforced,
 	}, nil

@@ -183,13 +183,25 @@ func (a *attempt) takeResult(ctx context.Context, staged map[namedPath]string) e
 // checkSending is [Engine.Check] for a call on a worker, whose runtime and secrets are the worker's.
 func (a *attempt) checkSending(ctx context.Context) []error {
 	_, err := packs.Find(ctx, a.project, RemotePack)
-	faults, worker := []error{err}, a.project.Workers[a.call.On]
-	for _, path := range []string{worker.CA, worker.Certificate, worker.Key} {
-		if _, err := packs.ReadText(path); err != nil {
-			faults = append(faults, run.Problemf(run.Unavailable, "%v", err).At(worker.Position).Hintf("%s", a.project.CertificateHint()))
-		}
+	faults := []error{err}
+	for _, problem := range CheckCertificates(a.project, a.project.Workers[a.call.On]) {
+		faults = append(faults, problem)
 	}
 	return faults
+}
+
+// CheckCertificates tells once of each TLS file of these peers that cannot be read.
+func CheckCertificates(p *project.Project, peers ...project.Worker) (problems []*run.Problem) {
+	told := map[string]bool{}
+	for _, peer := range peers {
+		for _, path := range []string{peer.CA, peer.Certificate, peer.Key} {
+			if _, err := packs.ReadText(path); err != nil && !told[path] {
+				told[path] = true
+				problems = append(problems, run.Problemf(run.Unavailable, "%v", err).At(peer.Position).Hintf("%s", p.CertificateHint()))
+			}
+		}
+	}
+	return problems
 }
 
 // TakeLate does for an envelope that was asked for later what [Engine.Send] does

@@ -55,18 +55,35 @@ func (a *attempt) expectsMore() bool {
 }
 
 // startsAhead reports whether the runtime can start before the call is known.
-// A runtime may read any variable as it starts, so none can wait for the input.
-func (a *attempt) startsAhead() bool {
+func (a *attempt) startsAhead() bool { return a.plan.Waiting != nil && a.obstacle() == "" }
+
+// obstacle is what keeps a runtime from starting ahead, if anything does.
+func (a *attempt) obstacle() string {
 	w := a.plan.Waiting
-	if w == nil || a.call.Terminal || len(a.call.Paths) > 0 || w.EarlyArgs && a.argsVary() {
-		return false
+	switch {
+	case len(a.call.Paths) > 0:
+		return "each run's sandbox is made for its paths"
+	case w == nil || a.call.Terminal:
+		return "its pack cannot start this program ahead"
+	case w.EarlyArgs && a.argsVary():
+		return "its runtime needs the arguments as it starts"
 	}
 	for name, value := range a.call.Env {
-		if value.From != "" || slices.Contains(w.Unless, name) || name == "LD_PRELOAD" || name == "LD_AUDIT" {
-			return false
+		if value.From != "" {
+			return "a runtime may read any variable as it starts, and one comes from the input"
+		} else if slices.Contains(w.Unless, name) || name == "LD_PRELOAD" || name == "LD_AUDIT" {
+			return "one of its variables could have code run early"
 		}
 	}
-	return true
+	return ""
+}
+
+// startInWords is the start that runs get, which may not be the declared one.
+func (a *attempt) startInWords() string {
+	if a.call.Start == "warm" && !a.startsAhead() {
+		return "cold, though declared warm: " + a.obstacle()
+	}
+	return a.call.Start
 }
 
 func (a *attempt) argsVary() bool {

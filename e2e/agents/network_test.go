@@ -180,6 +180,15 @@ func TestAHostWithNoCertificatesBlamesNoFlag(t *testing.T) {
 	}
 }
 
+func TestCheckFindsADeploymentsMissingCertificates(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "together", whoami)
+	s.Must("check")
+	wantText(t, s.Project.Run("check", "--deployment", "network").Stderr, "ael.cue:", "ca.pem", "ael certs")
+	s.Must("certs")
+	s.Must("check", "--deployment", "network")
+}
+
 func TestAKeptRequestSaysWhatStoodInItsWay(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "network", strings.Replace(whoami, "mode: request;", "mode: request; delivery: at_least_once; key: id; deadline: 4s;", 1))

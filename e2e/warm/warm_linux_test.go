@@ -274,6 +274,18 @@ func TestAOneOffCallStartsCold(t *testing.T) {
 	}
 }
 
+func TestExplainSaysWhyAWarmCallIsCold(t *testing.T) {
+	p := project(t, `calls: [_]: _python & {program: "a.py", start: "warm", input: f: string}
+calls: plain: {}
+calls: varied: env: F: from: "f"
+calls: granted: {args: [{from: "f"}], paths: f: {under: "data", access: "read"}}`, map[string]string{"a.py": "", "data/a": ""})
+	for name, want := range map[string]string{"plain": "start     warm\n", "varied": "comes from the input", "granted": "cold, though declared warm: each run's sandbox"} {
+		if shown := p.Must("explain", name).Stdout; !strings.Contains(shown, want) {
+			t.Errorf("%s lacks %q:\n%s", name, want, shown)
+		}
+	}
+}
+
 func TestEachLineAfterTheFirstFewIsWarm(t *testing.T) {
 	p := project(t, `calls: how: _python & {program: "how.py", start: "warm", input: n: int}`,
 		map[string]string{"how.py": "import sys\nprint('warm' if sys._getframe().f_back else 'cold', end='')"})

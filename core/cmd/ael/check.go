@@ -69,7 +69,7 @@ func checkCalls(ctx context.Context, nodes *node.Set) (ok bool) {
 		cli.PrintProblem(os.Stderr, strings.Join(names[i], ", "), problem)
 	}
 	ok = len(problems) == 0
-	for _, problem := range append(nodes.Check(ctx, engine), nodes.CheckModels(ctx, engine)...) {
+	for _, problem := range slices.Concat(nodes.Check(ctx, engine), nodes.CheckModels(ctx, engine), call.CheckCertificates(p, nodes.Hosts()...)) {
 		cli.PrintProblem(os.Stderr, "", problem)
 		ok = false
 	}

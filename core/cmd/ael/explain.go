@@ -60,6 +60,7 @@ func printExplanation(e *call.Explanation, about run.Callable) {
 	printRow("pack", e.Pack)
 	printRow("worker", e.Worker)
 	printRow("runtime", e.Runtime)
+	printRow("start", e.Start)
 	printRow("command", commandText(e))
 	printRow("folder", e.Dir)
 	printRow("stdin", e.Stdin)

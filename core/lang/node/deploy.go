@@ -44,6 +44,14 @@ func (s *Set) NetworkEdges() []*check.Connection {
 	return slices.DeleteFunc(s.Connections(), func(c *check.Connection) bool { return !s.onNetwork(c.Target) })
 }
 
+// Hosts are the other ends of [Set.NetworkEdges].
+func (s *Set) Hosts() (hosts []project.Worker) {
+	for _, edge := range s.NetworkEdges() {
+		hosts = append(hosts, *s.Placement(edge.Target).Host)
+	}
+	return hosts
+}
+
 func (s *Set) component(name string) *check.Function {
 	for _, f := range s.Program.Functions {
 		if f.IsComponent() && f.Name == name {

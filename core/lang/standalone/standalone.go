@@ -87,11 +87,7 @@ func (w *writer) named(paths []string) (names []string) {
 }
 
 func (w *writer) missingCertificates(nodes *node.Set) (paths []string) {
-	peers := slices.Collect(maps.Values(w.project.Workers))
-	for _, edge := range nodes.NetworkEdges() {
-		peers = append(peers, *nodes.Placement(edge.Target).Host)
-	}
-	for _, peer := range peers {
+	for _, peer := range slices.AppendSeq(nodes.Hosts(), maps.Values(w.project.Workers)) {
 		paths = append(paths, peer.CA, peer.Certificate, peer.Key)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
