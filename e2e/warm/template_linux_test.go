@@ -120,8 +120,8 @@ except ImportError:
 
 func TestALibraryThatWantsTheInputIsImportedWithTheCall(t *testing.T) {
 	calls, scripts, libraries := "", map[string]string{}, map[string]string{}
-	seen := map[string]string{"sliced": "sys.argv[1:]", "kept": "sys.argv", "counted": "len(sys.argv)", "joined": "' '.join(sys.argv)", "read": "sys.stdin.read()"}
-	for name, value := range seen {
+	wants := map[string]string{"sliced": "sys.argv[1:]", "kept": "sys.argv", "counted": "len(sys.argv)", "joined": "' '.join(sys.argv)", "read": "sys.stdin.read()"}
+	for name, value := range wants {
 		calls += both(name, `_python & {runtime: path: "venv/bin/python", program: "`+name+`.py", input: a: string, args: [{from: "a"}], stdin: "json"}`)
 		scripts[name+".py"] = "import json, lib_" + name + " as library\nprint(type(library.SEEN), library.SEEN)"
 		libraries["lib_"+name+".py"] = "import sys\nSEEN = " + value
@@ -131,9 +131,16 @@ func TestALibraryThatWantsTheInputIsImportedWithTheCall(t *testing.T) {
 	withLibraries(t, p, libraries)
 	needTemplates(t)
 	s := served(t, p)
-	for name := range seen {
+	for name := range wants {
 		s.alike(name+".py", run.OK, name, `{"a":"b"}`)
 	}
 	s.awaitWaiting("named.py")
 	equal(t, "one that wants only the program's name is imported ahead", s.result("named", ""), `"True"`)
+}
+
+func TestASeedThatALibraryGivesIsKept(t *testing.T) {
+	p := project(t, both("draw", `_python & {runtime: path: "venv/bin/python", program: "draw.py"}`),
+		map[string]string{"draw.py": "import random, seeded\nprint(random.random())"})
+	withLibraries(t, p, map[string]string{"seeded.py": "import random\nrandom.seed(1)"})
+	served(t, p).alike("draw.py", run.OK, "draw", "")
 }

@@ -37,7 +37,7 @@ QUESTIONS = (["uname", "-p"], ["/sbin/ldconfig", "-p"], ["lscpu"])
 MAKERS = ("getLogger", "Path", "resolve", "dirname", "abspath", "realpath", "join", "get", "getenv", "compile", "TypeVar", "namedtuple",
           "int", "float", "str", "set", "frozenset", "tuple", "list", "dict")
 STREAMS = (0, 1, 2, 3) if entry else (0, 1, 2)
-importing, streams = None, []
+importing, streams, seeding = None, [], []
 count_holders = getattr(sys, "getrefcount", id)  # PyPy has no such count.
 
 
@@ -165,6 +165,8 @@ def private(path: object) -> bool:
 def forbid_acts(event: str, details: tuple) -> None:
     if not importing or event in ("subprocess.Popen", "os.posix_spawn") and list(details[1]) in QUESTIONS:
         return
+    if event == "exec" and {"random", "seed"} <= set(getattr(details[0], "co_names", ())) and details[0].co_filename != LIBRARY + "random.py":
+        seeding.append(importing)
     writes = event in CHANGES or event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
     if event in ACTS or writes and not private(details[0]) or event == "exec" and not installed(getattr(details[0], "co_filename", "")):
         start_again()

@@ -14,13 +14,13 @@ def offered() -> bool:
 
 
 def holds_generators() -> bool:
-    """Only the global generators are known to be seeded by chance, and so can be seeded again."""
+    """Only the global generators can be seeded again, and only if no library may have given them a seed."""
     random, legacy = sys.modules.get("random"), sys.modules.get("numpy.random.mtrand")
     known = [getattr(random, "_inst", None), getattr(getattr(legacy, "_rand", None), "_bit_generator", None)]
     kinds = [getattr(sys.modules.get(owner), name, None) for owner, name in (("_random", "Random"), ("numpy.random", "BitGenerator"))]
     kinds, system = tuple(filter(None, kinds)), getattr(random, "SystemRandom", ())
     generators = (each for each in gc.get_objects() if issubclass(type(each), kinds) and not isinstance(each, system))
-    return "torch" in sys.modules or any(all(each is not other for other in known) for each in generators)
+    return bool(seeding) or "torch" in sys.modules or any(all(each is not other for other in known) for each in generators)
 
 
 def shares_something() -> bool:
