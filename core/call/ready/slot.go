@@ -29,8 +29,8 @@ type Slot struct {
 	process *box.Process
 	// began is the command that the process was started with.
 	began box.Command
-	// settle returns once the process that was asked for with BeginSoon has been started, or will not be.
-	settle func(wanted bool)
+	// pending, if set, starts the process that was asked for with BeginSoon.
+	pending func(wanted bool)
 }
 
 // Open makes a slot with no process yet.
@@ -39,7 +39,14 @@ func Open(kind Kind, policy box.Policy) (*Slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Slot{Box: b, kind: kind, settle: func(bool) {}}, nil
+	return &Slot{Box: b, kind: kind}, nil
+}
+
+// settle returns once a pending process has been started, or will not be.
+func (s *Slot) settle(wanted bool) {
+	if s.pending != nil {
+		s.pending(wanted)
+	}
 }
 
 func (s *Slot) waiting() bool { return s.process != nil && !s.process.Over() }
@@ -68,7 +75,7 @@ func (s *Slot) Begin(command box.Command) (err error) {
 // If that fails, the next call starts cold.
 func (s *Slot) BeginSoon(command func() box.Command) {
 	var once sync.Once
-	settle := func(wanted bool) {
+	pending := func(wanted bool) {
 		once.Do(func() {
 			if wanted && s.Usable() {
 				_ = s.Begin(command())
@@ -76,8 +83,8 @@ func (s *Slot) BeginSoon(command func() box.Command) {
 			command = nil // It holds the last call's input and result.
 		})
 	}
-	s.settle = settle
-	time.AfterFunc(answerLeaves, func() { settle(true) })
+	s.pending = pending
+	time.AfterFunc(answerLeaves, func() { pending(true) })
 }
 
 // RunWarm gives the waiting process its call, with these of the command's arguments.
