@@ -53,7 +53,6 @@ func (r *Route) Backlog(before time.Time) (jobs []func(ctx context.Context, noti
 	return jobs
 }
 
-// deliverLeft leaves the values of another deployment, which are meant for a receiver elsewhere.
 func (r *Route) deliverLeft(ctx context.Context, q queue, before time.Time, notice func(error)) (done bool) {
 	left, err := q.claimLeft()
 	if err != nil {
@@ -62,7 +61,7 @@ func (r *Route) deliverLeft(ctx context.Context, q queue, before time.Time, noti
 	s := NewSender(ctx, run.Live{})
 	var stuck atomic.Bool
 	for _, value := range left {
-		if value.Deployment != r.Deployment || !before.IsZero() && value.Accepted.After(before) {
+		if !r.mayDeliver(value) || !before.IsZero() && value.Accepted.After(before) {
 			value.release()
 			continue
 		}

@@ -16,13 +16,18 @@ const retryPause = 100 * time.Millisecond
 const mostOverruns = 3
 
 // Resume delivers the values that the tenant's earlier runs left in store, ahead of this run's own.
-// They are no part of this run, which is told only of one that is set aside.
+// They are no part of this run, which is told only of one that is set aside, or is not its to deliver.
 func (s *Sender) Resume(r *Route, tenant string) error {
 	if !r.AtLeastOnce {
 		return nil
 	}
 	left, err := r.queueOf(tenant).claimLeft()
 	for _, value := range left {
+		if !r.mayDeliver(value) {
+			value.release()
+			s.log(r, value.elsewhere())
+			continue
+		}
 		t := s.queue(r)
 		s.pending.Go(func() {
 			if envelope := s.deliverStored(t, value, run.Live{}); value.aside {
@@ -31,6 +36,17 @@ func (s *Sender) Resume(r *Route, tenant string) error {
 		})
 	}
 	return err
+}
+
+// mayDeliver is false for a value of another deployment, whose receiver may be elsewhere, and have its key already.
+func (r *Route) mayDeliver(value *storedValue) bool { return value.Deployment == r.Deployment }
+
+func (v *storedValue) elsewhere() *run.Envelope {
+	flag := "no --deployment"
+	if v.Deployment != "" {
+		flag = "--deployment " + v.Deployment
+	}
+	return Ending(run.Problemf(run.Unavailable, "the value in %s is kept for a run or a server with %s", v.path, flag))
 }
 
 // laneName is what the values that must keep their order have in common.

@@ -23,10 +23,10 @@ callers: {
 
 const tokenEnd = "-has-a-token-that-is-long-enough"
 
-func (s *site) serve() *rig.Server {
+func (s *site) serve(flags ...string) *rig.Server {
 	s.Must("pack", "add", "server/http")
 	s.Env = []string{"ANA=ana" + tokenEnd, "BO=bo" + tokenEnd}
-	return s.Serve("--http", "127.0.0.1:0", "--deployment", s.placement, "--drain", "1ms")
+	return s.Serve(append([]string{"--http", "127.0.0.1:0", "--deployment", s.placement, "--drain", "1ms"}, flags...)...)
 }
 
 // post gives near's envelope, or nothing if the server has gone.
@@ -127,4 +127,22 @@ agent near(id: text) { connect e to far; e.send({id: "a", n: 0}); e.send({id: id
 		s.begin("id=b").ends(run.OK)
 		s.wantNotes("a b")
 	}, "grants: back: desk")
+}
+
+// Its receiver is elsewhere, and so is the memory of which keys that has handled.
+func TestAKeptValueIsLeftToItsOwnDeployment(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", strings.Replace(stored, "key: id;", "key: id; deadline: 1s;", 1))
+	s.open("go")
+	s.cable.SetCut(true)
+	s.begin("count=4").ends(run.OK)
+	s.placement = "together"
+	logged := *s.begin("count=0").ends(run.OK).Stderr.Text
+	s.wantNotes("")
+	wantText(t, logged, "--deployment network")
+	s.placement = "network"
+	s.cable.SetCut(false)
+	s.Write("main.ael", stored+helpers)
+	s.begin("count=0").ends(run.OK)
+	s.wantEachOnceInOrder()
 }
