@@ -22,8 +22,9 @@ type retry struct {
 
 // Backlog is how a server delivers stored values that no run is seeing to. It gives a job
 // for each tenant's queue that is due, and each must be run. A job tells of what went wrong.
+// Once taking ends, it only sees to the end of what a receiver has.
 // Unless before is zero, only values that were accepted by then are delivered.
-func (r *Route) Backlog(before time.Time) (jobs []func(ctx context.Context, notice func(error))) {
+func (r *Route) Backlog(before time.Time) (jobs []func(ctx, taking context.Context, notice func(error))) {
 	if !r.AtLeastOnce {
 		return nil
 	}
@@ -40,9 +41,9 @@ func (r *Route) Backlog(before time.Time) (jobs []func(ctx context.Context, noti
 			continue
 		}
 		r.retries[q] = retry{underWay: true}
-		jobs = append(jobs, func(ctx context.Context, notice func(error)) {
+		jobs = append(jobs, func(ctx, taking context.Context, notice func(error)) {
 			pause := shortestPause
-			if !r.deliverLeft(ctx, q, before, notice) {
+			if !r.deliverLeft(ctx, taking, q, before, notice) {
 				pause = min(max(pause, 2*last.pause), longestPause)
 			}
 			r.mutex.Lock()
@@ -53,12 +54,13 @@ func (r *Route) Backlog(before time.Time) (jobs []func(ctx context.Context, noti
 	return jobs
 }
 
-func (r *Route) deliverLeft(ctx context.Context, q queue, before time.Time, notice func(error)) (done bool) {
+func (r *Route) deliverLeft(ctx, taking context.Context, q queue, before time.Time, notice func(error)) (done bool) {
 	left, err := q.claimLeft()
 	if err != nil {
 		notice(err)
 	}
 	s := NewSender(ctx, run.Live{})
+	s.taking = taking
 	var stuck atomic.Bool
 	for _, value := range left {
 		if !r.mayDeliver(value) || !before.IsZero() && value.Accepted.After(before) {
@@ -69,7 +71,7 @@ func (r *Route) deliverLeft(ctx context.Context, q queue, before time.Time, noti
 		s.pending.Go(func() {
 			envelope := s.deliverStored(t, value, run.Live{})
 			// Those behind one that is kept have nothing to add.
-			if envelope.Outcome != run.OK && ctx.Err() == nil && (value.aside || r.handled(envelope) || !stuck.Swap(true)) {
+			if envelope.Outcome != run.OK && taking.Err() == nil && (value.aside || r.handled(envelope) || !stuck.Swap(true)) {
 				notice(r.problemOf(envelope))
 			}
 		})

@@ -11,8 +11,8 @@ import (
 
 // A Sender is one run's end of its edges. [Sender.Wait] must follow.
 type Sender struct {
-	// ctx is the run's, and ends what is still under way.
-	ctx context.Context
+	// ctx is the run's, and ends what is still under way. Once taking ends, no stored value gets another try.
+	ctx, taking context.Context
 	// live gets the logs of what is delivered later.
 	live    run.Live
 	pending sync.WaitGroup
@@ -35,7 +35,7 @@ type lane struct {
 
 // NewSender starts a run's sending.
 func NewSender(ctx context.Context, live run.Live) *Sender {
-	return &Sender{ctx: ctx, live: live, lanes: map[*Route]*lane{}}
+	return &Sender{ctx: ctx, taking: ctx, live: live, lanes: map[*Route]*lane{}}
 }
 
 // Send gives a value to a route. For an event or a callback, the result is whether it was accepted.

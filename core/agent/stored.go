@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -22,10 +24,11 @@ func (s *Sender) Resume(r *Route, tenant string) error {
 		return nil
 	}
 	left, err := r.queueOf(tenant).claimLeft()
+	var told sync.Once
 	for _, value := range left {
 		if !r.mayDeliver(value) {
 			value.release()
-			s.log(r, value.elsewhere())
+			told.Do(func() { s.log(r, value.elsewhere()) })
 			continue
 		}
 		t := s.queue(r)
@@ -46,7 +49,7 @@ func (v *storedValue) elsewhere() *run.Envelope {
 	if v.Deployment != "" {
 		flag = "--deployment " + v.Deployment
 	}
-	return Ending(run.Problemf(run.Unavailable, "the value in %s is kept for a run or a server with %s", v.path, flag))
+	return Ending(run.Problemf(run.Unavailable, "values in %s are kept for a run or a server with %s", filepath.Dir(v.path), flag))
 }
 
 // laneName is what the values that must keep their order have in common.
@@ -120,6 +123,10 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 	if t.wait(ctx); !t.due() || t.lane.stuck {
 		return r.kept("one before it has not been")
 	}
+	if s.taking.Err() != nil {
+		t.lane.stuck = true
+		return r.kept("it was cancelled before it was sent")
+	}
 	for giveUp := time.Now().Add(r.Deadline); ; {
 		envelope := r.callBack(ctx, request, r.attempt(ctx, request, live), live)
 		switch {
@@ -136,11 +143,11 @@ func (s *Sender) deliverStored(t turn, value *storedValue, live run.Live) *run.E
 		}
 		select {
 		case <-time.After(retryPause):
-		case <-ctx.Done():
+		case <-s.taking.Done():
 		}
-		if ctx.Err() != nil || time.Now().After(giveUp) {
+		if s.taking.Err() != nil || time.Now().After(giveUp) {
 			t.lane.stuck = true
-			if ctx.Err() == nil {
+			if s.taking.Err() == nil {
 				return r.overdue(value)
 			}
 			return r.kept(envelope.Error.Message)

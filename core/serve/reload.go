@@ -79,7 +79,7 @@ func (s *Service) replace(p *project.Project) {
 	next := s.newEdition(p)
 	s.mutex.Lock()
 	old := next
-	if !s.draining {
+	if s.taking.Err() == nil {
 		old, s.edition = s.edition, next
 	}
 	s.mutex.Unlock()

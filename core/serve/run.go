@@ -103,7 +103,7 @@ func (s *Service) register(ctx context.Context, j *job) (twin *job, err error) {
 	if twin := s.active[j.record.ID]; twin != nil {
 		return twin, nil
 	}
-	if s.draining {
+	if s.taking.Err() != nil {
 		return nil, run.Problemf(run.Unavailable, "ael is stopping, and takes no new runs").Hintf("nothing ran, so try again shortly")
 	}
 	j.ctx, j.cancel = context.WithCancelCause(ctx)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/core/serve/journal"
@@ -74,11 +75,14 @@ type Service struct {
 	tokenFaults string
 	// runs and engines count those that are not finished with.
 	runs, engines sync.WaitGroup
+	chores        atomic.Int64
+	// taking ends, under the mutex, when a drain begins, and alive when what is left is cancelled.
+	taking, alive     context.Context
+	stopTaking, abort context.CancelFunc
 
-	mutex    sync.Mutex
-	edition  *edition
-	active   map[string]*job
-	draining bool
+	mutex   sync.Mutex
+	edition *edition
+	active  map[string]*job
 }
 
 var _ run.Runner = (*Service)(nil)
@@ -89,6 +93,8 @@ func New(p *project.Project, options Options) *Service {
 		options.Notice = func(error) {}
 	}
 	s := &Service{options: options, journal: journal.Writer{Journal: journal.Of(p.Dir)}, active: map[string]*job{}}
+	s.alive, s.abort = context.WithCancel(context.Background())
+	s.taking, s.stopTaking = context.WithCancel(s.alive)
 	s.room = newRoom(options.MostRuns, options.MostQueued, s.journal.Journal)
 	s.edition = s.newEdition(p)
 	return s
@@ -97,7 +103,7 @@ func New(p *project.Project, options Options) *Service {
 // Drain refuses new runs and waits for the others. Once ctx ends, it cancels them.
 func (s *Service) Drain(ctx context.Context) {
 	s.mutex.Lock()
-	s.draining = true
+	s.stopTaking()
 	s.mutex.Unlock()
 	defer context.AfterFunc(ctx, s.cancelAll)()
 	s.runs.Wait()
@@ -106,7 +112,7 @@ func (s *Service) Drain(ctx context.Context) {
 // Close cancels the runs that are left, and waits until nothing of them remains.
 func (s *Service) Close() {
 	s.mutex.Lock()
-	s.draining = true
+	s.stopTaking()
 	s.mutex.Unlock()
 	s.cancelAll()
 	s.runs.Wait()
@@ -119,12 +125,13 @@ func (s *Service) Close() {
 	s.journal.Close()
 }
 
-// Running counts the runs in progress, with those that wait for room.
-func (s *Service) Running() int { return len(s.jobs()) }
+// Running counts the runs in progress, with those that wait for room, and the chores.
+func (s *Service) Running() int { return len(s.jobs()) + int(s.chores.Load()) }
 
 var errStopping = errors.New("ael was stopping")
 
 func (s *Service) cancelAll() {
+	s.abort()
 	for _, each := range s.jobs() {
 		each.cancel(errStopping)
 	}

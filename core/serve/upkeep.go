@@ -3,7 +3,6 @@ package serve
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/ael-lang/ael/schemas/run"
@@ -16,8 +15,6 @@ const upkeepEvery = 250 * time.Millisecond
 func (s *Service) Upkeep(ctx context.Context) {
 	ticks := time.NewTicker(upkeepEvery)
 	defer ticks.Stop()
-	var chores sync.WaitGroup
-	defer chores.Wait()
 	told := ""
 	for {
 		select {
@@ -28,7 +25,7 @@ func (s *Service) Upkeep(ctx context.Context) {
 		if s.options.Reload != nil {
 			s.reload(true)
 			s.refreshTokens()
-			s.startChores(ctx, &chores)
+			s.startChores()
 		}
 		switch err := s.syncStore(ctx); {
 		case err == nil || ctx.Err() != nil:
@@ -41,19 +38,30 @@ func (s *Service) Upkeep(ctx context.Context) {
 }
 
 // A Chore is work that a [Runnable] has between runs. A server asks each that it serves, and that has the method Chores, for those that are due.
-type Chore = func(ctx context.Context, notice func(error))
+// Once taking ends it begins nothing new, and ctx cuts it off.
+type Chore = func(ctx, taking context.Context, notice func(error))
 
-// startChores lets each end in its edition, as a run does.
-func (s *Service) startChores(ctx context.Context, running *sync.WaitGroup) {
+// startChores lets each end in its edition, and within a drain, as a run does.
+func (s *Service) startChores() {
+	s.mutex.Lock()
+	if s.taking.Err() != nil {
+		s.mutex.Unlock()
+		return
+	}
+	s.runs.Add(1)
+	s.mutex.Unlock()
+	defer s.runs.Done()
 	e := s.hold()
 	defer e.release()
 	for _, each := range e.offers {
 		if busy, ok := each.Runnable.(interface{ Chores() []Chore }); ok && each.exposed {
 			for _, chore := range busy.Chores() {
 				e.users.Add(1)
-				running.Go(func() {
+				s.chores.Add(1)
+				s.runs.Go(func() {
 					defer e.release()
-					chore(ctx, s.options.Notice)
+					defer s.chores.Add(-1)
+					chore(s.alive, s.taking, s.options.Notice)
 				})
 			}
 		}

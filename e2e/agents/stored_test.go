@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/ael-lang/ael/e2e/rig"
@@ -145,4 +146,23 @@ func TestAKeptValueIsLeftToItsOwnDeployment(t *testing.T) {
 	s.Write("main.ael", stored+helpers)
 	s.begin("count=0").ends(run.OK)
 	s.wantEachOnceInOrder()
+}
+
+func TestAServerThatStopsLetsAKeptValueEnd(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "together", `
+edge e(Job) { mode: event; delivery: at_least_once; key: id; deadline: 5m; }
+node far(job: Job) uses storage { note("start"); gate("go"); note(job.id); }
+agent near() uses storage { connect e to far; e.send({id: "a", n: 0}); e.send({id: "b", n: 0}); folder.desk.write("accepted", ""); }`, twoTenants)
+	r := s.begin()
+	s.awaitNote("start")
+	s.awaitFile("desk/accepted")
+	r.kill()
+	server := s.serve("--drain", "5m")
+	s.awaitNote("start start")
+	_ = server.Command.Process.Signal(syscall.SIGTERM)
+	server.Log.Await(t, "runs in progress (1)")
+	s.open("go")
+	<-server.Exited
+	s.wantNotes("start start a")
 }
