@@ -118,7 +118,7 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	case problem != nil:
 		return ending(problem)
 	}
-	return t.recover(waiting, err)
+	return t.recover(waiting, t.worker(), err)
 }
 
 func unsent() *run.Envelope {
@@ -182,23 +182,27 @@ func ending(problem *run.Problem) *run.Envelope {
 
 // recover attaches again after a lost link. A worker that does not know the
 // run may have lost its records, so that too leaves the outcome unknown.
-func (t *trip) recover(waiting context.Context, cause error) *run.Envelope {
+func (t *trip) recover(waiting context.Context, worker run.Runner, cause error) *run.Envelope {
 	patience := t.reconnect()
 	if t.call.Repeatable {
 		patience = min(patience, repeatPatience)
 	}
 	for lost := time.Now(); waiting.Err() == nil; pause(waiting) {
 		left := min(time.Until(lost.Add(patience)), time.Until(t.expires))
-		envelope, attached, err := t.attach(waiting, max(left, strayPatience))
+		envelope, attached, err := t.attach(waiting, worker, max(left, strayPatience))
 		if err == nil {
 			return envelope
 		}
 		if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
 			cause = err
 		}
+		// A worker that found the run and then says this has lost its result.
+		if errors.Is(err, run.ErrNotFound) && (attached || time.Since(lost) > strayPatience) {
+			break
+		}
 		if attached {
 			lost = time.Now()
-		} else if left <= 0 || errors.Is(err, run.ErrNotFound) && time.Since(lost) > strayPatience {
+		} else if left <= 0 {
 			break
 		}
 	}
@@ -211,12 +215,12 @@ func (t *trip) recover(waiting context.Context, cause error) *run.Envelope {
 }
 
 // attach gives up if the worker has not found the run within patience.
-func (t *trip) attach(waiting context.Context, patience time.Duration) (envelope *run.Envelope, attached bool, err error) {
+func (t *trip) attach(waiting context.Context, worker run.Runner, patience time.Duration) (envelope *run.Envelope, attached bool, err error) {
 	ctx, hangUp := context.WithCancel(waiting)
 	defer hangUp()
 	late := time.AfterFunc(patience, hangUp)
 	defer late.Stop()
-	envelope, err = t.worker().Attach(ctx, run.Credential{}, t.request.Delegation.ID, run.Live{Controls: t.live.Controls, Events: func(event run.Event) {
+	envelope, err = worker.Attach(ctx, run.Credential{}, t.request.Delegation.ID, run.Live{Controls: t.live.Controls, Events: func(event run.Event) {
 		if event.Kind == run.EventAccepted {
 			if attached = late.Stop(); t.request.Detach {
 				hangUp()
