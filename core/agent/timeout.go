@@ -11,9 +11,6 @@ import (
 // context's end. Most values are handled sooner, and in less time than a timer costs.
 func withTimeout(parent context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	c := &lazyTimeout{parent: parent, deadline: time.Now().Add(timeout)}
-	if outer, has := parent.Deadline(); has && outer.Before(c.deadline) {
-		c.deadline = outer
-	}
 	return c, c.cancel
 }
 
@@ -48,7 +45,12 @@ func (c *lazyTimeout) cancel() {
 	}
 }
 
-func (c *lazyTimeout) Deadline() (time.Time, bool) { return c.deadline, true }
+func (c *lazyTimeout) Deadline() (time.Time, bool) {
+	if outer, has := c.parent.Deadline(); has && outer.Before(c.deadline) {
+		return outer, true
+	}
+	return c.deadline, true
+}
 
 func (c *lazyTimeout) Done() <-chan struct{} { return c.start().Done() }
 

@@ -38,3 +38,17 @@ func TestALazyTimeoutEndsAsAnyOtherDoes(t *testing.T) {
 		}
 	}
 }
+
+// Whoever sees a value cut off asks the run's own context whether that is why.
+func TestAParentsDeadlineIsTheParentsToKeep(t *testing.T) {
+	ctx, stop := withTimeout(overdueParent{t.Context()}, time.Hour)
+	defer stop()
+	if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) > 0 {
+		t.Errorf("got %v, with the deadline %s", ctx.Err(), deadline)
+	}
+}
+
+// An overdueParent's timer has yet to fire.
+type overdueParent struct{ context.Context }
+
+func (overdueParent) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
