@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -125,8 +126,10 @@ func (s *Service) Close() {
 	s.journal.Close()
 }
 
-// Running counts the runs in progress, with those that wait for room, and the chores.
-func (s *Service) Running() int { return len(s.jobs()) + int(s.chores.Load()) }
+// Running counts what a drain would give time to: chores, and runs that have not been cancelled.
+func (s *Service) Running() int {
+	return int(s.chores.Load()) + len(slices.DeleteFunc(s.jobs(), func(j *job) bool { return j.ctx.Err() != nil }))
+}
 
 var errStopping = errors.New("ael was stopping")
 

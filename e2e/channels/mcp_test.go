@@ -35,6 +35,13 @@ func TestMCPOnTheWire(t *testing.T) {
 		}
 	})
 
+	t.Run("a session that is left open is no run to wait for", func(t *testing.T) {
+		got := project.Pipe(fmt.Sprintf(initialize, "{}")+"\n"+toolCall(1, "shell_open", "{}"), "mcp")
+		if wantAll(t, got.Stdout, `"session"`); got.Code != 0 || got.Stderr != "" {
+			t.Errorf("got %+v", got)
+		}
+	})
+
 	t.Run("a line that is no request is refused, and the session goes on", func(t *testing.T) {
 		client, _ := stdioMCP(t, project, "{}")
 		for line, says := range map[string]string{
