@@ -225,3 +225,20 @@ agent near() -> int uses storage {
 	r.gives("6")
 	s.wantNotes("1 2 sent 3")
 }
+
+func TestWhatThisMachineLacksIsFoundBeforeAnyWork(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `
+edge e(int) -> int { mode: request; }
+node far(n: int) -> int { return n; }
+agent near() -> int uses storage { connect e to far; note("began"); call.idle(); return e.request(1); }`,
+		`calls: idle: {pack: "execution/process", program: "/bin/true"}, grants: near: calls: ["idle"]`)
+	wantText(t, s.begin().ends(run.Unavailable).Error.Hint, "ael pack add execution/process")
+	s.Must("pack", "add", "execution/process")
+	s.begin().gives("1")
+	if err := os.Remove(s.Dir + "/certs/worker.key"); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, s.begin().ends(run.Unavailable).Error.Message, "worker.key")
+	s.wantNotes("began")
+}

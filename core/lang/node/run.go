@@ -81,6 +81,9 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	if problem := h.runnable(); problem != nil {
 		return nil, problem
 	}
+	if problem := h.lacks(ctx); problem != nil {
+		return nil, problem
+	}
 	// A first build does not count against the deadline, which could never be met otherwise.
 	if problems := h.Set.Foreign.Prepare(ctx, h.reached(), h.build); len(problems) > 0 {
 		return nil, problems[0]

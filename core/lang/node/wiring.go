@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ael-lang/ael/core/agent"
 	"github.com/ael-lang/ael/core/lang/check"
@@ -25,6 +26,8 @@ type wiring struct {
 	isolates func() bool
 	// opens says whether any of that opens a session.
 	opens func() bool
+	// supplied is set once [Node.lacks] has found nothing.
+	supplied *atomic.Bool
 	// process is used if the component runs apart.
 	process *agent.Process
 }
@@ -36,7 +39,7 @@ func (s *Set) wire(all []*Node) []*Node {
 	for _, n := range all {
 		components[n.Function.Name] = n
 		n.wiring = wiring{
-			components: components, process: n.newProcess(),
+			components: components, process: n.newProcess(), supplied: new(atomic.Bool),
 			routes: sync.OnceValue(func() map[string]*agent.Route { return n.ownRoutes(shared) }),
 			family: sync.OnceValue(func() (family []*Node) {
 				for _, f := range n.Function.Components() {
@@ -57,12 +60,36 @@ func (s *Set) wire(all []*Node) []*Node {
 	return slices.DeleteFunc(all, func(n *Node) bool { return n.Function.IsSubagent() })
 }
 
+// familyHere lists the component, and all that it can come to run without the network.
+func (n *Node) familyHere() []*Node {
+	here := []*Node{n}
+	for i := 0; i < len(here); i++ {
+		for _, next := range here[i].next() {
+			if !n.onNetwork(next.Function) && !slices.Contains(here, next) {
+				here = append(here, next)
+			}
+		}
+	}
+	return here
+}
+
+// next lists the components that the node itself sends to or spawns.
+func (n *Node) next() (all []*Node) {
+	for _, subagent := range n.Function.Spawns() {
+		all = append(all, n.components[subagent.Name])
+	}
+	for _, connection := range n.Function.Connections() {
+		if all = append(all, n.components[connection.Target.Name]); connection.Edge.Handler != nil {
+			all = append(all, n.components[connection.Edge.Handler.Name])
+		}
+	}
+	return all
+}
+
 // reachedByFamily is all that a run can come to call on this machine.
 func (n *Node) reachedByFamily() (all []*check.Function) {
-	for _, each := range n.family() {
-		if each == n || !n.onNetwork(each.Function) {
-			all = append(all, each.reached()...)
-		}
+	for _, each := range n.familyHere() {
+		all = append(all, each.reached()...)
 	}
 	return all
 }
