@@ -50,13 +50,6 @@ func DefaultRules(name string) Rules {
 	return Rules{Name: name, Deadline: 30 * time.Second, Capacity: 64}
 }
 
-// Ending is the envelope of a delivery that ael itself ends.
-func Ending(problem *run.Problem) *run.Envelope {
-	envelope := &run.Envelope{Started: problem.Outcome == run.Unknown}
-	envelope.Fail(problem)
-	return envelope
-}
-
 // Answer is the envelope of a yes or a no.
 func Answer(yes bool) *run.Envelope {
 	if yes {

@@ -35,7 +35,7 @@ func (r *Route) receiveOnce(ctx context.Context, request *run.Request, live run.
 	value := canonical(request.Input)
 	var fields map[string]jsontext.Value
 	if json.Unmarshal(value, &fields) != nil || fields[r.Key] == nil {
-		return Ending(run.Problemf(run.BadInput, "the value has no field %s, which is the edge's key", r.Key))
+		return run.Ending(run.Problemf(run.BadInput, "the value has no field %s, which is the edge's key", r.Key))
 	}
 	key := fmt.Appendf(nil, "%q %s", request.Who.Tenant, fields[r.Key])
 	return r.once(ctx, key, value, func() *run.Envelope { return r.late(ctx, r.Carry(ctx, request, live)) })
@@ -63,14 +63,14 @@ func (r *Route) once(ctx context.Context, key, value []byte, carry func() *run.E
 		defer lock.Close()
 	}
 	if ctx.Err() != nil {
-		return Ending(run.Problemf(run.Cancelled, "it was cancelled before it was handled"))
+		return run.Ending(run.Problemf(run.Cancelled, "it was cancelled before it was handled"))
 	}
 	var envelope *run.Envelope
 	if err == nil {
 		envelope, err = r.settle(path, digest(value), carry)
 	}
 	if err != nil {
-		return Ending(run.AsProblem(fmt.Errorf("remember the key: %w", err), run.Unavailable))
+		return run.Ending(run.AsProblem(fmt.Errorf("remember the key: %w", err), run.Unavailable))
 	}
 	return envelope
 }
@@ -115,11 +115,11 @@ func (r *Route) settle(path, value string, carry func() *run.Envelope) (*run.Env
 	case err != nil:
 		return nil, err
 	case known.Value != value:
-		return Ending(run.Problemf(run.BadInput, "its %s has been the key of another value", r.Key).Hintf("give each new value a new key")), nil
+		return run.Ending(run.Problemf(run.BadInput, "its %s has been the key of another value", r.Key).Hintf("give each new value a new key")), nil
 	case known.Envelope != nil:
 		return restored(known.Envelope), nil
 	case !r.AtLeastOnce:
-		return Ending(run.Problemf(run.Unknown, "a value with this key was being handled, and its outcome was lost").Hintf("it is not run again")), nil
+		return run.Ending(run.Problemf(run.Unknown, "a value with this key was being handled, and its outcome was lost").Hintf("it is not run again")), nil
 	}
 	record := keyRecord{Format: format, Value: value}
 	if err := save(path, record); err != nil {

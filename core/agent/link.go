@@ -170,7 +170,7 @@ func (l *Link) dispatch(f *frame) (work func(), alone bool) {
 }
 
 func refuseStray(context.Context, *run.Request, run.Live, Carrier) *run.Envelope {
-	return Ending(run.Problemf(run.Cancelled, "the run that asks for this has ended"))
+	return run.Ending(run.Problemf(run.Cancelled, "the run that asks for this has ended"))
 }
 
 func (l *Link) answer(ctx context.Context, f *frame, a *answering, handle Handler) {
@@ -209,7 +209,7 @@ const stopPatience = 5 * time.Second
 
 func (l *Link) ask(ctx context.Context, within uint64, request *run.Request, live run.Live, back Carrier) *run.Envelope {
 	if ctx.Err() != nil {
-		return Ending(run.Problemf(run.Cancelled, "it was cancelled before it was sent"))
+		return run.Ending(run.Problemf(run.Cancelled, "it was cancelled before it was sent"))
 	}
 	q := &question{ctx: ctx, back: back, frames: make(chan *frame, 2)}
 	first := &frame{Within: within, Request: headerOf(request), data: request.Input}
@@ -236,7 +236,7 @@ func (l *Link) ask(ctx context.Context, within uint64, request *run.Request, liv
 	})()
 	err := l.write(first)
 	if q.sending.Unlock(); err != nil {
-		return Ending(run.Problemf(run.Unavailable, "its process ended before the value reached it").Hintf("nothing ran, so try again"))
+		return run.Ending(run.Problemf(run.Unavailable, "its process ended before the value reached it").Hintf("nothing ran, so try again"))
 	}
 	envelope := l.follow(q, live)
 	if deadline, has := ctx.Deadline(); has && time.Until(deadline) <= 0 {
@@ -258,7 +258,7 @@ func (l *Link) follow(q *question, live run.Live) *run.Envelope {
 	for {
 		f := l.next(q)
 		if f == nil {
-			return Ending(run.Problemf(run.Unknown, "its process ended while it had the value").Hintf("it may have been handled, in whole or in part"))
+			return run.Ending(run.Problemf(run.Unknown, "its process ended while it had the value").Hintf("it may have been handled, in whole or in part"))
 		}
 		if f.Envelope != nil {
 			if len(f.data) > 0 {

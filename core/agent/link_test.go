@@ -91,7 +91,7 @@ func TestAStoredValueOfANewerFormatIsRefusedAndKept(t *testing.T) {
 
 func TestAKeptValueThatNoLongerFitsIsSetAside(t *testing.T) {
 	route := &Route{Rules: DefaultRules("e"), Dir: t.TempDir(), Carry: func(context.Context, *run.Request, run.Live) *run.Envelope {
-		return Ending(run.Problemf(run.BadInput, "its type has changed"))
+		return run.Ending(run.Problemf(run.BadInput, "its type has changed"))
 	}}
 	route.AtLeastOnce = true
 	value, err := route.store(&run.Request{Input: []byte(`{"id":1}`)}, "lane")

@@ -32,7 +32,7 @@ type Process struct {
 func (p *Process) Ask(ctx context.Context, request *run.Request, live run.Live, back Carrier) *run.Envelope {
 	link, err := p.Start(ctx)
 	if err != nil {
-		return Ending(run.AsProblem(err, run.Unavailable))
+		return run.Ending(run.AsProblem(err, run.Unavailable))
 	}
 	return link.Ask(ctx, request, live, back)
 }

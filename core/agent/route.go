@@ -53,7 +53,7 @@ const capacityLimit = "capacity"
 func (r *Route) full() *run.Envelope {
 	problem := run.Problemf(run.Limit, "the edge %s is full: its capacity is %d", r.Name, r.Capacity).Hintf("try again later, or raise its capacity")
 	problem.Limit = capacityLimit
-	return Ending(problem)
+	return run.Ending(problem)
 }
 
 // Receive handles a value that has come over the network.

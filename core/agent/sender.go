@@ -126,7 +126,7 @@ func (t turn) deliver(ctx context.Context, request *run.Request, live run.Live) 
 		ctx, stop = context.WithTimeout(ctx, t.route.Deadline)
 		defer stop()
 		if t.wait(ctx); ctx.Err() != nil {
-			return t.route.late(ctx, Ending(run.Problemf(run.Cancelled, "it was cancelled before it was sent")))
+			return t.route.late(ctx, run.Ending(run.Problemf(run.Cancelled, "it was cancelled before it was sent")))
 		}
 	}
 	return t.route.attempt(ctx, request, live)

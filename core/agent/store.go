@@ -171,7 +171,7 @@ func (v *storedValue) setAside(outcome run.Outcome, why string) *run.Envelope {
 	if os.Rename(v.path, aside) == nil { // Else it stays, and comes again.
 		v.forget()
 	}
-	envelope := Ending(run.Problemf(outcome, "a value is set aside in %s: %s", aside, why).
+	envelope := run.Ending(run.Problemf(outcome, "a value is set aside in %s: %s", aside, why).
 		Hintf("once that is mended, take .refused off the file's name to have it delivered"))
 	envelope.Started = true
 	return envelope

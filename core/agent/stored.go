@@ -49,7 +49,7 @@ func (v *storedValue) elsewhere() *run.Envelope {
 	if v.Deployment != "" {
 		flag = "--deployment " + v.Deployment
 	}
-	return Ending(run.Problemf(run.Unavailable, "values in %s are kept for a run or a server with %s", filepath.Dir(v.path), flag))
+	return run.Ending(run.Problemf(run.Unavailable, "values in %s are kept for a run or a server with %s", filepath.Dir(v.path), flag))
 }
 
 // laneName is what the values that must keep their order have in common.
@@ -65,7 +65,7 @@ func (s *Sender) laneName(r *Route) string {
 func (s *Sender) sendStored(ctx context.Context, r *Route, request *run.Request) *run.Envelope {
 	value, err := r.store(request, s.laneName(r))
 	if err != nil {
-		return Ending(run.AsProblem(err, run.Unavailable))
+		return run.Ending(run.AsProblem(err, run.Unavailable))
 	} else if value == nil {
 		return r.refusal()
 	}
@@ -101,7 +101,7 @@ func (r *Route) overdue(value *storedValue) *run.Envelope {
 
 // kept is a deadline, after which the value may still be handled.
 func (r *Route) kept(why string) *run.Envelope {
-	envelope := Ending(run.Problemf(run.Deadline, "the value is kept until it has been handled: %s", why).
+	envelope := run.Ending(run.Problemf(run.Deadline, "the value is kept until it has been handled: %s", why).
 		Hintf("a server delivers it by itself, and so does the next run that connects %s", r.Name))
 	envelope.Started = true
 	return envelope

@@ -3,7 +3,6 @@ package lang_test
 import (
 	"context"
 
-	"github.com/ael-lang/ael/core/agent"
 	"github.com/ael-lang/ael/core/lang/value"
 	"github.com/ael-lang/ael/core/project"
 	"github.com/ael-lang/ael/schemas/run"
@@ -14,7 +13,7 @@ import (
 func (aloneHost) Caller() run.Identity { return run.Identity{} }
 
 func (aloneHost) Send(context.Context, string, []byte, func([]byte)) *run.Envelope {
-	return agent.Ending(run.Problemf(run.Unavailable, "alone"))
+	return run.Ending(run.Problemf(run.Unavailable, "alone"))
 }
 
 func (aloneHost) Spawn(context.Context, string, [][]byte, project.GrantLimits) (func() *run.Envelope, *run.Problem) {

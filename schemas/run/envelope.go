@@ -102,6 +102,13 @@ func UnknownTokens() *Tokens {
 	}
 }
 
+// Ending is the envelope of a run that ael itself ends. Only one whose outcome is unknown may have started.
+func Ending(problem *Problem) *Envelope {
+	envelope := &Envelope{Started: problem.Outcome == Unknown}
+	envelope.Fail(problem)
+	return envelope
+}
+
 // Fail ends the envelope in the problem's outcome.
 func (e *Envelope) Fail(problem *Problem) {
 	e.Outcome, e.Error, e.Result, e.Files = problem.Outcome, problem, nil, nil

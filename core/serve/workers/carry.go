@@ -107,7 +107,7 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 	if err != nil && ctx.Err() != nil {
 		return unsent()
 	} else if err != nil {
-		return ending(run.AsProblem(err, run.Unavailable))
+		return run.Ending(run.AsProblem(err, run.Unavailable))
 	}
 	envelope, err := t.send(ctx, waiting, l)
 	l.users.Done()
@@ -116,13 +116,13 @@ func (t *trip) attempt(ctx, waiting context.Context) *run.Envelope {
 		t.answered = true
 		return envelope
 	case problem != nil:
-		return ending(problem)
+		return run.Ending(problem)
 	}
 	return t.recover(waiting, t.worker(), err)
 }
 
 func unsent() *run.Envelope {
-	return ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent"))
+	return run.Ending(run.Problemf(run.Cancelled, "the run was cancelled before it was sent"))
 }
 
 func (t *trip) send(ctx, waiting context.Context, worker *link) (*run.Envelope, error) {
@@ -174,12 +174,6 @@ func (t *trip) refusal(err error) *run.Problem {
 	return problem
 }
 
-func ending(problem *run.Problem) *run.Envelope {
-	envelope := &run.Envelope{Started: problem.Outcome == run.Unknown}
-	envelope.Fail(problem)
-	return envelope
-}
-
 // recover attaches again after a lost link. A worker that does not know the
 // run may have lost its records, so that too leaves the outcome unknown.
 func (t *trip) recover(waiting context.Context, worker run.Runner, cause error) *run.Envelope {
@@ -210,7 +204,7 @@ func (t *trip) recover(waiting context.Context, worker run.Runner, cause error) 
 	if problem, ok := errors.AsType[*run.Problem](cause); ok {
 		why = problem.Message
 	}
-	return ending(run.Problemf(run.Unknown, "the run was sent to the worker %s, and its outcome was lost: %s", t.call.On, why).
+	return run.Ending(run.Problemf(run.Unknown, "the run was sent to the worker %s, and its outcome was lost: %s", t.call.On, why).
 		Hintf("it may have run, or be running still; ask later with: ael runs %s", t.request.Delegation.ID))
 }
 
