@@ -190,6 +190,14 @@ func (a *attempt) checkSending(ctx context.Context) []error {
 	return faults
 }
 
+// PackOf names the pack that a call needs on this machine.
+func PackOf(c *project.Call) string {
+	if c.On != "" {
+		return RemotePack
+	}
+	return c.Pack
+}
+
 // CheckCertificates tells once of each TLS file of these peers that cannot be read.
 func CheckCertificates(p *project.Project, peers ...project.Worker) (problems []*run.Problem) {
 	told := map[string]bool{}

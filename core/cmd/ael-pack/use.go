@@ -56,11 +56,7 @@ func neededPacks(ctx context.Context, dir string) (names []string, err error) {
 		return nil, err
 	}
 	for _, c := range slices.Concat(p.Calls, slices.Collect(maps.Values(p.Toolchains)), slices.Collect(maps.Values(p.Servers))) {
-		if c.On != "" {
-			names = append(names, call.RemotePack)
-		} else {
-			names = append(names, c.Pack)
-		}
+		names = append(names, call.PackOf(c))
 	}
 	if len(p.Servers) > 0 {
 		names = append(names, chat.ServerPack)

@@ -3,6 +3,8 @@ package node
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/ael-lang/ael/core/call"
 	"github.com/ael-lang/ael/core/packs"
@@ -24,28 +26,19 @@ func (n *Node) lacks(ctx context.Context) *run.Problem {
 }
 
 func (n *Node) missingPack(ctx context.Context) error {
-	found := map[string]bool{}
-	find := func(pack, position string) error {
-		if !found[pack] {
-			if _, err := packs.Find(ctx, n.Project, pack); err != nil {
-				return run.AsProblem(err, run.Unavailable).At(position)
-			}
-		}
-		found[pack] = true
-		return nil
-	}
-	var missing error
+	positions := map[string]string{}
 	for _, c := range n.Calls() {
-		if c.On != "" {
-			missing = cmp.Or(missing, find(call.RemotePack, c.At("on")))
-		} else {
-			missing = cmp.Or(missing, find(c.Pack, c.At("pack")))
-		}
+		positions[call.PackOf(c)] = c.At("pack")
 	}
 	for _, name := range n.Models() {
-		missing = cmp.Or(missing, find(n.Project.Models[name].Pack, n.Project.Models[name].Position))
+		positions[n.Project.Models[name].Pack] = n.Project.Models[name].Position
 	}
-	return missing
+	for _, pack := range slices.Sorted(maps.Keys(positions)) {
+		if _, err := packs.Find(ctx, n.Project, pack); err != nil {
+			return run.AsProblem(err, run.Unavailable).At(positions[pack])
+		}
+	}
+	return nil
 }
 
 func (n *Node) missingCertificate() error {
