@@ -1,8 +1,10 @@
 package calls
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +49,24 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	}
 	p.Write("deep.json", `{"name": "a", "any": `+strings.Repeat("[", 100000))
 	wantIn(t, p.Call(run.BadInput, "echo", "--input", "deep.json").Error.Message, "256")
+}
+
+func TestALongLineIsRefusedBeforeItEnds(t *testing.T) {
+	command := shell(t, echo).Command("call", "echo", "--each", "-", "--limit", "input=1KiB")
+	stdin, _ := command.StdinPipe()
+	stdout, _ := command.StdoutPipe()
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	envelopes := bufio.NewScanner(stdout)
+	for _, step := range [][2]string{{strings.Repeat(" ", 1<<18), `"limit":"input"`}, {"{}\n" + `{"name": "next"}` + "\n", `"outcome":"ok"`}} {
+		_, _ = io.WriteString(stdin, step[0])
+		envelopes.Scan()
+		wantIn(t, envelopes.Text(), step[1])
+	}
+	if stdin.Close(); envelopes.Scan() || command.Wait() == nil {
+		t.Errorf("it went on to %q, and ended with %v", envelopes.Text(), command.ProcessState)
+	}
 }
 
 func TestWhatWouldSwellIsRefused(t *testing.T) {

@@ -199,11 +199,24 @@ func BenchmarkServedMemory(b *testing.B) {
 	atMost("Memory, after 50,000 more calls", megabytes(after), "after 5,000: "+megabytes(before), float64(after)/float64(before), 1.2)
 }
 
+func BenchmarkServedPeak(b *testing.B) {
+	server := scorer(b, "execution/process", "server/http").Serve("--http", anyPort)
+	via, large := overHTTP(b, server), claim(10e6)
+	must(b, echoing("HTTP", via, claim(100)).do())
+	small := sumOver(server, "status", "VmHWM")
+	must(b, echoing("HTTP", via, large).do())
+	held := sumOver(server, "status", "VmHWM") - small
+	atMost("Memory, a served call with 10 MB in and out", megabytes(held), "its input and output: "+megabytes(int64(2*len(large))), float64(held)/float64(2*len(large)), 3)
+}
+
 // familyMemory is the proportional set size of a server with its packs and boxes.
-func familyMemory(server *rig.Server) (total int64) {
+func familyMemory(server *rig.Server) int64 { return sumOver(server, "smaps_rollup", "Pss") }
+
+// sumOver adds up one of the sizes that /proc tells of each of a server's processes.
+func sumOver(server *rig.Server, file, label string) (total int64) {
 	for _, pid := range rig.Family(server.Command.Process.Pid) {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
-		_, rest, _ := bytes.Cut(text, []byte("\nPss:"))
+		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+		_, rest, _ := bytes.Cut(text, []byte("\n"+label+":"))
 		var kibibytes int64
 		_, _ = fmt.Sscan(string(rest), &kibibytes) // One that has just exited holds nothing.
 		total += kibibytes << 10

@@ -76,9 +76,10 @@ func (f *Flags) runEach(ctx context.Context, target Target, request run.Request,
 
 // A line is as long as the limit and a byte more, at most.
 type line struct {
-	text []byte
-	size int
-	err  error
+	text    []byte
+	size    int
+	tooLong bool
+	err     error
 }
 
 // readLines reads on its own goroutine, so that a cancelled run does not wait for more input.
@@ -87,21 +88,25 @@ func readLines(file io.Reader, limit int) <-chan line {
 	go func() {
 		defer close(lines)
 		reader := bufio.NewReaderSize(home.Text(file), 64<<10)
-		for next := (line{}); ; {
+		for next, told := (line{}), false; ; {
 			piece, err := reader.ReadSlice('\n')
 			next.size += len(piece)
 			piece = bytes.TrimSuffix(piece, []byte{'\n'})
 			next.text = append(next.text, piece[:min(len(piece), limit+1-len(next.text))]...)
-			if errors.Is(err, bufio.ErrBufferFull) {
-				continue
+			goesOn := errors.Is(err, bufio.ErrBufferFull)
+			if err != nil && !goesOn && !errors.Is(err, io.EOF) {
+				next.err, told = err, false
 			}
-			if !errors.Is(err, io.EOF) {
-				next.err = err
+			// A line that is too long is refused at once, since its end may never come.
+			if next.tooLong = len(next.text) > limit; !told && (!goesOn || next.tooLong) {
+				lines <- next
+				told = true
 			}
-			if lines <- next; err != nil {
+			if err == nil {
+				next, told = line{}, false
+			} else if !goesOn {
 				return
 			}
-			next = line{}
 		}
 	}()
 	return lines
@@ -120,7 +125,7 @@ func startJobs(ctx context.Context, lines <-chan line, jobs int, inOrder chan<- 
 		if !open {
 			return
 		}
-		if len(bytes.TrimSpace(next.text)) == 0 && next.err == nil {
+		if len(bytes.TrimSpace(next.text)) == 0 && !next.tooLong && next.err == nil {
 			continue
 		}
 		if number == 1 && string(bytes.TrimSpace(next.text)) == "[" {
