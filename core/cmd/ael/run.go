@@ -40,6 +40,9 @@ func runCommand() *cobra.Command {
 		},
 	}
 	flags.AddTo(command)
+	for _, forCalls := range []string{"attach", "detach"} {
+		_ = command.Flags().MarkHidden(forCalls)
+	}
 	cli.AddDeployment(command)
 	return command
 }
