@@ -135,11 +135,11 @@ func (s *logStream) finish() *run.Stream {
 	return withText(&run.Stream{Kept: min(int64(s.limit), s.produced), Produced: s.produced}, s.data)
 }
 
-// appendWithin doubles, where append's smaller steps would leave several times
-// the limit behind as garbage.
+// appendWithin grows fourfold, where append's smaller steps would leave several times
+// the limit behind as garbage. Room that is never written takes no memory.
 func appendWithin(data, more []byte, limit int) []byte {
 	if need := len(data) + len(more); need > cap(data) {
-		data = append(make([]byte, 0, min(limit, max(need, 2*cap(data)))), data...)
+		data = append(make([]byte, 0, min(limit, max(need, 4*cap(data)))), data...)
 	}
 	return append(data, more...)
 }

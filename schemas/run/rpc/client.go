@@ -128,7 +128,7 @@ func (c client) interact(ctx context.Context, caller run.Credential, first *pb.C
 }
 
 // follow reads one run's events, up to its outcome.
-func follow(ctx context.Context, stream pb.Runner_InteractClient, events func(run.Event), answer func(question string)) (*run.Envelope, error) {
+func follow(ctx context.Context, stream interface{ Recv() (*pb.Event, error) }, events func(run.Event), answer func(question string)) (*run.Envelope, error) {
 	for {
 		received, err := stream.Recv()
 		if err != nil {

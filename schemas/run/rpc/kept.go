@@ -23,14 +23,18 @@ var keptService = grpc.ServiceDesc{
 	Streams: []grpc.StreamDesc{{
 		StreamName: "Runs", ClientStreams: true, ServerStreams: true,
 		Handler: func(s any, stream grpc.ServerStream) error {
-			return s.(*server).runInTurn(&grpc.GenericServerStream[pb.Control, pb.Event]{ServerStream: stream})
+			return s.(*server).runInTurn(servedStream{stream})
 		},
 	}},
 }
 
-func (s *server) runInTurn(stream pb.Runner_InteractServer) error {
+type servedStream struct{ grpc.ServerStream }
+
+func (s servedStream) Send(event *pb.Event) error { return sendInPieces(s.SendMsg, event) }
+
+func (s *server) runInTurn(stream servedStream) error {
 	for {
-		asked, err := stream.Recv()
+		asked, err := receiveInPieces[pb.Control](stream.RecvMsg)
 		if err != nil {
 			return err
 		}
@@ -55,10 +59,12 @@ type keptStreams struct {
 }
 
 type keptStream struct {
-	pb.Runner_InteractClient
+	grpc.ClientStream
 	caller run.Credential
 	hangUp context.CancelFunc
 }
+
+func (s *keptStream) Recv() (*pb.Event, error) { return receiveInPieces[pb.Event](s.RecvMsg) }
 
 func (k *keptStreams) run(ctx context.Context, caller run.Credential, asked *pb.Control, events func(run.Event)) (*run.Envelope, error) {
 	if err := ctx.Err(); err != nil {
@@ -69,7 +75,7 @@ func (k *keptStreams) run(ctx context.Context, caller run.Credential, asked *pb.
 		return nil, FromStatus(ctx, err)
 	}
 	inTime := context.AfterFunc(ctx, stream.hangUp)
-	_ = stream.Send(asked) // Recv says why a send failed.
+	_ = sendInPieces(stream.SendMsg, asked) // Recv says why a send failed.
 	envelope, err := follow(ctx, stream, events, func(string) {})
 	if inTime() && err == nil {
 		k.keep(stream)
@@ -84,12 +90,12 @@ func (k *keptStreams) take(caller run.Credential) (*keptStream, error) {
 		return stream, nil
 	}
 	ctx, hangUp := context.WithCancel(relay(context.Background(), caller))
-	stream, err := k.link.NewStream(ctx, &keptService.Streams[0], keptMethod)
+	stream, err := k.link.NewStream(ctx, &keptService.Streams[0], keptMethod, grpc.ForceCodecV2(withPieces()))
 	if err != nil {
 		hangUp()
 		return nil, err
 	}
-	return &keptStream{&grpc.GenericClientStream[pb.Control, pb.Event]{ClientStream: stream}, caller, hangUp}, nil
+	return &keptStream{stream, caller, hangUp}, nil
 }
 
 func (k *keptStreams) takeIdle(caller run.Credential) *keptStream {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 
@@ -44,6 +45,21 @@ func TestRunsInTurnKeepTheirOwnCallersAndEvents(t *testing.T) {
 		})
 	}
 	callers.Wait()
+}
+
+func TestLargeValuesArriveWhole(t *testing.T) {
+	near := link(t, far{run: func(_ context.Context, request *run.Request, _ run.Live) (*run.Envelope, error) {
+		return &run.Envelope{Call: request.Call, Result: append(request.Input, '!')}, nil
+	}})
+	random := rand.NewChaCha8([32]byte{1})
+	for _, size := range []int{32<<10 - 1, 32 << 10, 32<<10 + 1, 1, 64 << 10, 5e6, 0} {
+		input := make([]byte, size)
+		_, _ = random.Read(input)
+		got, err := near.Run(t.Context(), &run.Request{Call: "echo", Input: input}, run.Live{})
+		if err != nil || got.Call != "echo" || string(got.Result) != string(input)+"!" {
+			t.Fatalf("%d bytes did not come back: %v", size, err)
+		}
+	}
 }
 
 func TestHangingUpCancelsOnlyThatRun(t *testing.T) {

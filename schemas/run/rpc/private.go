@@ -17,7 +17,7 @@ import (
 // is believed when it says who is calling. The key keeps others who can reach
 // the socket from passing for that client.
 func PrivateServer(key string, runner run.Runner) *grpc.Server {
-	private := grpc.NewServer(append(ServerOptions(), grpc.InTapHandle(func(ctx context.Context, call *tap.Info) (context.Context, error) {
+	private := grpc.NewServer(append(ServerOptions(), grpc.ForceServerCodecV2(withPieces()), grpc.InTapHandle(func(ctx context.Context, call *tap.Info) (context.Context, error) {
 		if given := call.Header[":authority"]; len(given) != 1 || subtle.ConstantTimeCompare([]byte(given[0]), []byte(key)) != 1 {
 			return nil, status.Error(codes.PermissionDenied, "this link is private")
 		}

@@ -782,7 +782,9 @@ type Control struct {
 	// With run: a person is there to answer a question.
 	CanApprove bool `protobuf:"varint,8,opt,name=can_approve,json=canApprove,proto3" json:"can_approve,omitempty"`
 	// With run: send only questions and the outcome.
-	Quiet         bool `protobuf:"varint,9,opt,name=quiet,proto3" json:"quiet,omitempty"`
+	Quiet bool `protobuf:"varint,9,opt,name=quiet,proto3" json:"quiet,omitempty"`
+	// Only between the core and a pack: the input follows in raw messages, of this many bytes in all.
+	Following     int64 `protobuf:"varint,10,opt,name=following,proto3" json:"following,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -901,6 +903,13 @@ func (x *Control) GetQuiet() bool {
 	return false
 }
 
+func (x *Control) GetFollowing() int64 {
+	if x != nil {
+		return x.Following
+	}
+	return 0
+}
+
 type isControl_Kind interface {
 	isControl_Kind()
 }
@@ -964,7 +973,9 @@ type Event struct {
 	//	*Event_Outcome
 	Kind isEvent_Kind `protobuf_oneof:"kind"`
 	// Counts a detached run's events, so that one who attaches again can tell which are new.
-	Number        int64 `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
+	Number int64 `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
+	// Only between the core and a pack: the result follows, as Control's input does.
+	Following     int64 `protobuf:"varint,9,opt,name=following,proto3" json:"following,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1072,6 +1083,13 @@ func (x *Event) GetOutcome() *Envelope {
 func (x *Event) GetNumber() int64 {
 	if x != nil {
 		return x.Number
+	}
+	return 0
+}
+
+func (x *Event) GetFollowing() int64 {
+	if x != nil {
+		return x.Following
 	}
 	return 0
 }
@@ -1979,7 +1997,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06Window\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x05R\x04rows\x12\x18\n" +
 	"\acolumns\x18\x02 \x01(\x05R\acolumns\x12\x14\n" +
-	"\x05plain\x18\x03 \x01(\bR\x05plain\"\xb8\x02\n" +
+	"\x05plain\x18\x03 \x01(\bR\x05plain\"\xd6\x02\n" +
 	"\aControl\x12#\n" +
 	"\x03run\x18\x01 \x01(\v2\x0f.ael.v1.RequestH\x00R\x03run\x12'\n" +
 	"\x06attach\x18\x02 \x01(\v2\r.ael.v1.RunIDH\x00R\x06attach\x12\x14\n" +
@@ -1990,8 +2008,10 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\aapprove\x18\a \x01(\bH\x00R\aapprove\x12\x1f\n" +
 	"\vcan_approve\x18\b \x01(\bR\n" +
 	"canApprove\x12\x14\n" +
-	"\x05quiet\x18\t \x01(\bR\x05quietB\x06\n" +
-	"\x04kind\"\xf5\x01\n" +
+	"\x05quiet\x18\t \x01(\bR\x05quiet\x12\x1c\n" +
+	"\tfollowing\x18\n" +
+	" \x01(\x03R\tfollowingB\x06\n" +
+	"\x04kind\"\x93\x02\n" +
 	"\x05Event\x12\x1c\n" +
 	"\baccepted\x18\x01 \x01(\tH\x00R\baccepted\x12\x18\n" +
 	"\x06stdout\x18\x02 \x01(\fH\x00R\x06stdout\x12\x18\n" +
@@ -2000,7 +2020,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06answer\x18\x05 \x01(\fH\x00R\x06answer\x12\x1c\n" +
 	"\bquestion\x18\x06 \x01(\tH\x00R\bquestion\x12,\n" +
 	"\aoutcome\x18\a \x01(\v2\x10.ael.v1.EnvelopeH\x00R\aoutcome\x12\x16\n" +
-	"\x06number\x18\b \x01(\x03R\x06numberB\x06\n" +
+	"\x06number\x18\b \x01(\x03R\x06number\x12\x1c\n" +
+	"\tfollowing\x18\t \x01(\x03R\tfollowingB\x06\n" +
 	"\x04kind\"\xc0\x03\n" +
 	"\bEnvelope\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
