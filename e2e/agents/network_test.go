@@ -242,3 +242,21 @@ agent near() -> int uses storage { connect e to far; note("began"); call.idle();
 	wantText(t, s.begin().ends(run.Unavailable).Error.Message, "worker.key")
 	s.wantNotes("began")
 }
+
+func TestASenderThatIsTakenOutLosesTheLineThatItHasOpen(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "network", `
+edge e(int) -> int { mode: request; }
+node far(n: int) -> int { return n; }
+agent near() -> text uses storage {
+    connect e to far;
+    note("sent${e.request(1)}");
+    while true {
+        match try e.request(2) { ok => {} else(problem) => { return problem.outcome; } }
+    }
+}`, `callers: worker: calls: ["edges.e"]`)
+	r := s.begin()
+	s.awaitNote("sent1")
+	s.Write("ael.cue", strings.Replace(s.declared, "callers: worker:", "callers: another:", 1))
+	r.gives(`"denied"`)
+}
