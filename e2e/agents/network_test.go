@@ -226,21 +226,29 @@ agent near() -> int uses storage {
 	s.wantNotes("1 2 sent 3")
 }
 
-func TestWhatThisMachineLacksIsFoundBeforeAnyWork(t *testing.T) {
+func TestAMissingCertificateIsFoundBeforeAnyWork(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "network", `
 edge e(int) -> int { mode: request; }
 node far(n: int) -> int { return n; }
-agent near() -> int uses storage { connect e to far; note("began"); call.idle(); return e.request(1); }`,
+agent near() -> int uses storage {
+    connect e to far;
+    note("began");
+    match try call.idle() {
+        unavailable => { return e.request(0); }
+        ok(output) => { return e.request(1); }
+        else(problem) => { fail problem.message; }
+    }
+}`,
 		`calls: idle: {pack: "execution/process", program: "/bin/true"}, grants: near: calls: ["idle"]`)
-	wantText(t, s.begin().ends(run.Unavailable).Error.Hint, "ael pack add execution/process")
+	s.begin().gives("0") // A missing pack is the node's own to handle.
 	s.Must("pack", "add", "execution/process")
 	s.begin().gives("1")
 	if err := os.Remove(s.Dir + "/certs/worker.key"); err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, s.begin().ends(run.Unavailable).Error.Message, "worker.key")
-	s.wantNotes("began")
+	s.wantNotes("began began")
 }
 
 func TestASenderThatIsTakenOutLosesTheLineThatItHasOpen(t *testing.T) {

@@ -81,7 +81,7 @@ func (h *host) run(ctx context.Context, envelope *run.Envelope) (result []byte, 
 	if problem := h.runnable(); problem != nil {
 		return nil, problem
 	}
-	if problem := h.lacks(ctx); problem != nil {
+	if problem := h.lacks(); problem != nil {
 		return nil, problem
 	}
 	// A first build does not count against the deadline, which could never be met otherwise.
