@@ -117,12 +117,14 @@ func TestWhatAKilledServerLeavesIsRemovedByTheNext(t *testing.T) {
 	}
 	serve()()
 	left, _ := filepath.Glob(temp + "/*")
-	if len(left) != 1 {
-		t.Fatalf("it left %v", left)
+	if len(left) == 0 {
+		t.Fatal("it left nothing to remove")
 	}
 	defer serve()()
-	rig.Eventually(t, "the folder is removed", func() bool {
-		_, err := os.Stat(left[0])
-		return err != nil
-	})
+	for _, folder := range left {
+		rig.Eventually(t, folder+" is removed", func() bool {
+			_, err := os.Stat(folder)
+			return err != nil
+		})
+	}
 }

@@ -54,8 +54,8 @@ func TestTheCommonTypesHaveEveryFieldThatIsSent(t *testing.T) {
 		of := reflect.TypeOf(sent)
 		for field := range of.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			// Files pass only between a worker and the core.
-			if field.IsExported() && name != "-" && name != "files" && at(document, "components/schemas/"+of.Name()+"/properties/"+name) == nil {
+			// Files and what was spent pass only between a worker and the core.
+			if field.IsExported() && name != "-" && name != "files" && name != "spent" && at(document, "components/schemas/"+of.Name()+"/properties/"+name) == nil {
 				t.Errorf("common.json lacks %s.%s", of.Name(), name)
 			}
 		}
