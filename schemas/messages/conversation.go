@@ -137,7 +137,7 @@ func (c *Conversation) start(command *command, share Share) {
 		current.controls = make(chan run.Control, mostControls)
 	}
 	c.runs[string(command.Ref)] = current
-	live := run.Live{Controls: current.controls}
+	live := run.Live{Controls: current.controls, AwaitsOutcome: true}
 	c.pending.Go(func() {
 		defer cancel()
 		answer := c.run(ctx, command, live)

@@ -131,6 +131,8 @@ type Live struct {
 	Events func(Event)
 	// WholeResult says that the listener has no use for item events, which are then not made.
 	WholeResult bool
+	// AwaitsOutcome says that a caller with no Events wants the run's own envelope even after cancelling it.
+	AwaitsOutcome bool
 	// Controls carries a terminal's input. Closing it ends the input.
 	Controls <-chan Control
 	// Approve asks a person. It is nil when there is nobody to ask.

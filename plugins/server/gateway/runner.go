@@ -32,7 +32,7 @@ func (s smallRunner) Run(ctx context.Context, request *run.Request, _ run.Live) 
 	default:
 		return nil, run.Refuse(run.ErrNoRoom, run.Problemf("", "this device has %d runs already", mostRuns).Hintf("nothing ran; wait for one to end"))
 	}
-	envelope, err := s.Runner.Run(ctx, request, run.Live{})
+	envelope, err := s.Runner.Run(ctx, request, run.Live{AwaitsOutcome: true})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -57,12 +58,13 @@ func (c client) Watch(ctx context.Context, caller run.Credential, changed func()
 
 func (c client) Run(ctx context.Context, request *run.Request, live run.Live) (*run.Envelope, error) {
 	sent := requestToProto(request)
-	if !c.fitsKept(sent, live) && live.Events == nil && live.Controls == nil && live.Approve == nil {
+	unheard := live.Events == nil && !live.AwaitsOutcome
+	if !c.fitsKept(sent, live) && unheard && live.Controls == nil && live.Approve == nil {
 		envelope, err := c.remote.Run(relay(ctx, request.Caller), sent)
 		return envelopeFromProto(envelope), FromStatus(ctx, err)
 	}
-	first := &pb.Control{Kind: &pb.Control_Run{Run: sent}, CanApprove: live.Approve != nil, Quiet: live.Events == nil}
-	if live.Events == nil || request.Outlives() {
+	first := &pb.Control{Kind: &pb.Control_Run{Run: sent}, CanApprove: live.Approve != nil, Quiet: live.Events == nil, WantsId: live.AwaitsOutcome}
+	if unheard || request.Outlives() {
 		return c.interact(ctx, request.Caller, first, live)
 	}
 	return c.interactToTheEnd(ctx, request.Caller, first, live)
@@ -81,7 +83,8 @@ func (c client) interactToTheEnd(ctx context.Context, caller run.Credential, fir
 	defer context.AfterFunc(ctx, func() {
 		select {
 		case id := <-accepted:
-			if c.Cancel(link, caller, id) != nil {
+			// A run that is not found has just ended, and its envelope is on the way.
+			if err := c.Cancel(link, caller, id); err != nil && !errors.Is(err, run.ErrNotFound) {
 				hangUp()
 			}
 		case <-link.Done():
@@ -92,7 +95,9 @@ func (c client) interactToTheEnd(ctx context.Context, caller run.Credential, fir
 		if event.Kind == run.EventAccepted {
 			offer(link, accepted, string(event.Data))
 		}
-		events(event)
+		if events != nil {
+			events(event)
+		}
 	}
 	return c.interact(link, caller, first, live)
 }

@@ -39,11 +39,7 @@ func (s *server) runInTurn(stream servedStream) error {
 			return err
 		}
 		events := &eventSender{stream: stream}
-		var live run.Live
-		if !asked.GetQuiet() {
-			live.Events = events.event
-		}
-		if err := events.finish(s.run(stream.Context(), asked.GetRun(), live)); err != nil {
+		if err := events.finish(s.run(stream.Context(), asked.GetRun(), events.listener(asked))); err != nil {
 			return err
 		}
 	}

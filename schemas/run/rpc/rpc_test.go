@@ -140,6 +140,25 @@ func TestARefusalKeepsItsReasonAndHint(t *testing.T) {
 	}
 }
 
+func TestARunThatBeatsItsCancellationIsNotCalledCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancelled := make(chan string)
+	near := link(t, far{cancelled: cancelled, run: func(ctx context.Context, _ *run.Request, live run.Live) (*run.Envelope, error) {
+		if live.Events != nil {
+			live.Events(run.Event{Kind: run.EventAccepted, Data: []byte("7")})
+		}
+		cancel()
+		select {
+		case <-cancelled:
+		case <-ctx.Done():
+		}
+		return &run.Envelope{Outcome: run.OK}, nil
+	}})
+	if got, err := near.Run(ctx, &run.Request{}, run.Live{AwaitsOutcome: true}); err != nil || got.Outcome != run.OK {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestACancelledRunStillGivesItsEnvelope(t *testing.T) {
 	cancelled := make(chan string)
 	near := link(t, far{cancelled: cancelled, run: func(_ context.Context, _ *run.Request, live run.Live) (*run.Envelope, error) {

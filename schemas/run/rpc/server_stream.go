@@ -35,6 +35,21 @@ func (e *eventSender) event(event run.Event) {
 	_ = e.send(eventToProto(event)) // A failed send ends the stream's context.
 }
 
+// listener sends the events that were asked for.
+func (e *eventSender) listener(asked *pb.Control) (live run.Live) {
+	switch {
+	case !asked.GetQuiet():
+		live.Events = e.event
+	case asked.GetWantsId():
+		live.WholeResult, live.Events = true, func(event run.Event) {
+			if event.Kind == run.EventAccepted {
+				e.event(event)
+			}
+		}
+	}
+	return live
+}
+
 func (e *eventSender) finish(envelope *pb.Envelope, err error) error {
 	if err != nil {
 		return err
@@ -52,10 +67,7 @@ func (s *server) Interact(stream pb.Runner_InteractServer) error {
 	go receiveControls(stream, controls, approvals)
 
 	events := &eventSender{stream: stream}
-	var live run.Live
-	if !first.GetQuiet() {
-		live.Events = events.event
-	}
+	live := events.listener(first)
 	if first.GetCanApprove() {
 		live.Approve = approver(events, approvals)
 	}

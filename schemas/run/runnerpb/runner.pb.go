@@ -784,7 +784,9 @@ type Control struct {
 	// With run: send only questions and the outcome.
 	Quiet bool `protobuf:"varint,9,opt,name=quiet,proto3" json:"quiet,omitempty"`
 	// Only between the core and a pack: the input follows in raw messages, of this many bytes in all.
-	Following     int64 `protobuf:"varint,10,opt,name=following,proto3" json:"following,omitempty"`
+	Following int64 `protobuf:"varint,10,opt,name=following,proto3" json:"following,omitempty"`
+	// With quiet: send the accepted event all the same, so that the run can be cancelled by its id.
+	WantsId       bool `protobuf:"varint,11,opt,name=wants_id,json=wantsId,proto3" json:"wants_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -908,6 +910,13 @@ func (x *Control) GetFollowing() int64 {
 		return x.Following
 	}
 	return 0
+}
+
+func (x *Control) GetWantsId() bool {
+	if x != nil {
+		return x.WantsId
+	}
+	return false
 }
 
 type isControl_Kind interface {
@@ -1997,7 +2006,7 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"\x06Window\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x05R\x04rows\x12\x18\n" +
 	"\acolumns\x18\x02 \x01(\x05R\acolumns\x12\x14\n" +
-	"\x05plain\x18\x03 \x01(\bR\x05plain\"\xd6\x02\n" +
+	"\x05plain\x18\x03 \x01(\bR\x05plain\"\xf1\x02\n" +
 	"\aControl\x12#\n" +
 	"\x03run\x18\x01 \x01(\v2\x0f.ael.v1.RequestH\x00R\x03run\x12'\n" +
 	"\x06attach\x18\x02 \x01(\v2\r.ael.v1.RunIDH\x00R\x06attach\x12\x14\n" +
@@ -2010,7 +2019,8 @@ const file_schemas_runner_proto_rawDesc = "" +
 	"canApprove\x12\x14\n" +
 	"\x05quiet\x18\t \x01(\bR\x05quiet\x12\x1c\n" +
 	"\tfollowing\x18\n" +
-	" \x01(\x03R\tfollowingB\x06\n" +
+	" \x01(\x03R\tfollowing\x12\x19\n" +
+	"\bwants_id\x18\v \x01(\bR\awantsIdB\x06\n" +
 	"\x04kind\"\x93\x02\n" +
 	"\x05Event\x12\x1c\n" +
 	"\baccepted\x18\x01 \x01(\tH\x00R\baccepted\x12\x18\n" +
