@@ -91,7 +91,9 @@ func limitsFor(asked run.Limits) (wire.Limits, error) {
 // sweepGroups removes the groups of boxes that were killed along with their ael.
 var sweepGroups = sync.OnceFunc(func() {
 	for _, controller := range []string{"memory", "pids", "cpuacct", ""} {
-		if parent := ownGroups()[controller]; parent != "" {
+		// A group with none below it has two links, and listing its many files would cost more.
+		var stat unix.Stat_t
+		if parent := ownGroups()[controller]; unix.Stat(parent, &stat) == nil && stat.Nlink > 2 {
 			scratch.EachFree(parent, func(group string) { _ = unix.Rmdir(group) })
 		}
 	}
