@@ -105,8 +105,6 @@ func (s *site) judgeAll() {
 			if u.began.Before(x.ended) && x.began.Before(u.ended) {
 				harmed, during = harmed || u.harms(x), during+" ("+u.name+")"
 			}
-			// A call that comes before the box has told of the death finds the waiting process dead.
-			harmed = harmed || u.name == "kill programs" && x.call == "warm" && x.effects == 0 && x.began.Sub(u.ended).Abs() < time.Second
 		}
 		if wrong := x.judge(harmed); wrong != "" {
 			s.complain(fmt.Sprintf("%s%s: %v", wrong, during, x))

@@ -77,7 +77,8 @@ func (s *Slot) BeginSoon(command func() box.Command) {
 	var once sync.Once
 	pending := func(wanted bool) {
 		once.Do(func() {
-			if wanted && s.Usable() {
+			// A call that was over before it started has left its process waiting.
+			if wanted && !s.waiting() && s.Usable() {
 				_ = s.Begin(command())
 			}
 			command = nil // It holds the last call's input and result.
