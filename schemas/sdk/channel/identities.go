@@ -48,3 +48,11 @@ func (i *identities) Identify(ctx context.Context, caller run.Credential) (*run.
 	}
 	return who, err
 }
+
+// Watch forgets first, since the pack's own watcher may be told of an edit before this one's is.
+func (i *identities) Watch(ctx context.Context, caller run.Credential, changed func()) error {
+	return i.Runner.Watch(ctx, caller, func() {
+		i.forget()
+		changed()
+	})
+}
